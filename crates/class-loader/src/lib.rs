@@ -1,0 +1,1 @@
+//! Loading, linking, initialising, resolving and unloading.

@@ -1,0 +1,1 @@
+//! Class bytes by name from the JDK image, folders and jars.

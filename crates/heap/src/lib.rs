@@ -1,0 +1,1 @@
+//! The address space, objects, safepoints and the collector.

@@ -1,0 +1,1 @@
+//! Translation to register code, and its execution.

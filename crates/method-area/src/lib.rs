@@ -1,0 +1,1 @@
+//! Symbols, classes, members, constant pools and mirrors.

@@ -1,0 +1,1 @@
+//! A JVM built around class loading.

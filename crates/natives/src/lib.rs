@@ -1,0 +1,1 @@
+//! The native methods that face the VM.

@@ -1,0 +1,1 @@
+//! Class-file bytes to a format-checked view.

@@ -1,0 +1,1 @@
+//! Java threads, their stacks, monitors and exceptions.

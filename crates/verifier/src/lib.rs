@@ -1,0 +1,1 @@
+//! Bytecode verification by type checking and type inference.

@@ -1,0 +1,1 @@
+//! The Java half of the VM.
