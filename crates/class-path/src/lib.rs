@@ -1,1 +1,73 @@
-//! Class bytes by name from the JDK image, folders and jars.
+//! Class bytes by name: from the installed JDK's image, from folders and from jars.
+//!
+//! Nothing here knows what a class is. A name goes in, in the internal form of JVMS 4.2.1 (`java/lang/String`), and
+//! bytes come out.
+
+mod image;
+mod jar;
+mod jdk;
+mod manifest;
+mod search;
+mod wildcards;
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::{fmt, io};
+
+use memmap2::Mmap;
+
+pub use image::JdkImage;
+pub use jar::Jar;
+pub use jdk::{Jdk, JdkError};
+pub use manifest::Manifest;
+pub use search::{ClassPath, Found};
+pub use wildcards::expand_wildcards;
+
+/// The most bytes that one file or jar entry may have. Real classes stay below a few megabytes.
+pub const MAX_ENTRY_SIZE: u64 = 64 << 20;
+
+/// A file that could not be read. The cause's kind is `InvalidData` if it is corrupt, and `FileTooLarge` if it passes
+/// [`MAX_ENTRY_SIZE`].
+#[derive(Debug)]
+pub struct Error {
+    pub path: PathBuf,
+    pub cause: io::Error,
+}
+
+impl Error {
+    fn at(path: &Path) -> impl FnOnce(io::Error) -> Error {
+        move |cause| Error { path: path.to_owned(), cause }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}: {}", self.path.display(), self.cause)
+    }
+}
+
+impl std::error::Error for Error {}
+
+fn corrupt(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, cause)
+}
+
+fn map(path: &Path) -> io::Result<Mmap> {
+    // SAFETY: the file must not change while it is mapped. An installed JDK's image does not, which every JVM relies
+    // on. A jar's bytes are only ever copied out, and checked after that.
+    unsafe { Mmap::map(&File::open(path)?) }
+}
+
+/// Reads the entry `name` whole. It is held to the size that it states, so a zip bomb gains nothing by lying.
+fn read_limited(name: &[u8], size: u64, reader: impl io::Read) -> io::Result<Vec<u8>> {
+    let name = name.escape_ascii();
+    if size > MAX_ENTRY_SIZE {
+        let message = format!("{name} has {size} bytes, more than the limit of {} MiB", MAX_ENTRY_SIZE >> 20);
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
+    }
+    let mut bytes = Vec::with_capacity(size as usize + 1);
+    if io::Read::read_to_end(&mut reader.take(size + 1), &mut bytes)? as u64 != size {
+        return Err(corrupt(format!("{name} does not have the {size} bytes that it states")));
+    }
+    Ok(bytes)
+}
