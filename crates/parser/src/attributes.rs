@@ -1,0 +1,258 @@
+//! Attributes (JVMS 4.7), found by name and decoded on request. One that cannot be decoded reads as absent.
+
+use crate::reader::rows;
+use crate::{ConstantPool, Reader, Truncated};
+
+/// A view of the attributes of a class, member, record component or `Code` attribute.
+#[derive(Clone, Copy)]
+pub struct Attributes<'a> {
+    pub(crate) pool: ConstantPool<'a>,
+    pub(crate) offset: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct InnerClass {
+    pub inner: u16,
+    pub outer: u16,
+    pub name: u16,
+    pub access_flags: u16,
+}
+
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct BootstrapMethod {
+    pub method: u16,
+    pub arguments: Vec<u16>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct RecordComponent {
+    pub name_index: u16,
+    pub descriptor_index: u16,
+    pub attributes: u32,
+}
+
+/// Whether class files of this version have the attribute (table 4.7-B). In older ones the name means nothing.
+///
+/// `MethodParameters` is not listed, because HotSpot honours it in any version.
+pub(crate) fn exists_in(major_version: u16, name: &[u8]) -> bool {
+    let since = match name {
+        b"Signature" | b"EnclosingMethod" | b"LocalVariableTypeTable" | b"AnnotationDefault" => 49,
+        _ if name.starts_with(b"Runtime") => 49,
+        b"StackMapTable" => 50,
+        b"BootstrapMethods" => 51,
+        b"NestHost" | b"NestMembers" => 55,
+        b"Record" => 60,
+        b"PermittedSubclasses" => 61,
+        _ => 0,
+    };
+    major_version >= since
+}
+
+impl<'a> Attributes<'a> {
+    /// A cursor on the body of each attribute called `name`. Offsets stay relative to the class file.
+    #[inline]
+    fn all<'n>(&self, name: &'n str) -> impl Iterator<Item = (Reader<'a>, &'a [u8])> + use<'a, 'n> {
+        let pool = self.pool;
+        let mut input = Reader::at(pool.bytes, self.offset);
+        (0..input.u16().unwrap_or(0)).filter_map(move |_| {
+            let (name_index, body) = input.attribute().ok()?;
+            if pool.utf8(name_index) != name.as_bytes() {
+                return None;
+            }
+            let major_version = Reader::at(pool.bytes, 6).u16().ok()?;
+            let end = input.offset();
+            let cursor = Reader::at(&pool.bytes[..end as usize], end - body.len() as u32);
+            exists_in(major_version, name.as_bytes()).then_some((cursor, body))
+        })
+    }
+
+    #[inline]
+    fn decode<T>(&self, name: &str, decode: impl FnOnce(&mut Reader<'a>) -> Result<T, Truncated>) -> Option<T> {
+        decode(&mut self.all(name).next()?.0).ok()
+    }
+
+    /// The rows of all the attributes called `name`: debugging tables may come in several parts.
+    fn rows<const N: usize>(&self, name: &'static str) -> impl Iterator<Item = [u16; N]> + use<'a, N> {
+        self.all(name).filter_map(|(mut input, _)| input.table().ok()).flatten()
+    }
+
+    /// The body of the attribute called `name`.
+    #[inline]
+    pub fn find(&self, name: &str) -> Option<&'a [u8]> {
+        self.all(name).next().map(|(_, body)| body)
+    }
+
+    pub fn code(&self) -> Option<Code<'a>> {
+        self.decode("Code", |input| {
+            let [max_stack, max_locals] = input.row()?;
+            let length = input.u32()?;
+            let bytecode = input.take(length as usize)?;
+            let handler_count = usize::from(input.u16()?);
+            let exception_table = input.take(8 * handler_count)?;
+            let attributes = self.pool.attributes(input.offset());
+            Ok(Code { max_stack, max_locals, bytecode, attributes, exception_table })
+        })
+    }
+
+    pub fn constant_value(&self) -> Option<u16> {
+        self.decode("ConstantValue", Reader::u16)
+    }
+
+    pub fn exceptions(&self) -> Vec<u16> {
+        self.decode("Exceptions", indices).unwrap_or_default()
+    }
+
+    pub fn signature(&self) -> Option<&'a [u8]> {
+        self.decode("Signature", Reader::u16).map(|index| self.pool.utf8(index))
+    }
+
+    pub fn source_file(&self) -> Option<&'a [u8]> {
+        self.decode("SourceFile", Reader::u16).map(|index| self.pool.utf8(index))
+    }
+
+    pub fn inner_classes(&self) -> Vec<InnerClass> {
+        let rows = self.rows("InnerClasses");
+        rows.map(|[inner, outer, name, access_flags]| InnerClass { inner, outer, name, access_flags }).collect()
+    }
+
+    /// The enclosing class, and the name and type of the enclosing method or 0.
+    pub fn enclosing_method(&self) -> Option<(u16, u16)> {
+        self.decode("EnclosingMethod", Reader::row::<2>).map(Into::into)
+    }
+
+    pub fn nest_host(&self) -> Option<u16> {
+        self.decode("NestHost", Reader::u16)
+    }
+
+    pub fn nest_members(&self) -> Vec<u16> {
+        self.decode("NestMembers", indices).unwrap_or_default()
+    }
+
+    pub fn permitted_subclasses(&self) -> Option<Vec<u16>> {
+        self.decode("PermittedSubclasses", indices)
+    }
+
+    pub fn bootstrap_method(&self, index: u16) -> Option<BootstrapMethod> {
+        self.decode("BootstrapMethods", |input| {
+            input.u16()?;
+            for _ in 0..index {
+                let [_, argument_count] = input.row()?;
+                input.take(2 * usize::from(argument_count))?;
+            }
+            Ok(BootstrapMethod { method: input.u16()?, arguments: indices(input)? })
+        })
+    }
+
+    pub fn record_components(&self) -> Option<Vec<RecordComponent>> {
+        self.decode("Record", |input| {
+            let components = (0..input.u16()?).map(|_| {
+                let [name_index, descriptor_index] = input.row()?;
+                Ok(RecordComponent { name_index, descriptor_index, attributes: input.skip_attributes()? })
+            });
+            components.collect()
+        })
+    }
+
+    /// The name index and access flags of each parameter. The format check leaves these to reflection.
+    pub fn method_parameters(&self) -> Option<Vec<(u16, u16)>> {
+        self.decode("MethodParameters", |input| (0..input.u8()?).map(|_| Ok((input.u16()?, input.u16()?))).collect())
+    }
+
+    /// The descriptors of the run-time visible annotations, up to the first that is malformed.
+    pub fn annotation_types(&self) -> Vec<&'a [u8]> {
+        let mut types = Vec::new();
+        self.decode("RuntimeVisibleAnnotations", |input| {
+            for _ in 0..input.u16()? {
+                types.push(self.pool.utf8(input.u16()?));
+                skip_element_values(input)?;
+            }
+            Ok(())
+        });
+        types
+    }
+}
+
+fn indices(input: &mut Reader) -> Result<Vec<u16>, Truncated> {
+    Ok(input.table()?.map(|[index]| index).collect())
+}
+
+/// Steps over the element-value pairs of an annotation (JVMS 4.7.16.1), however deeply they nest.
+fn skip_element_values(input: &mut Reader) -> Result<(), Truncated> {
+    // For each open annotation or array: how many values are left, and whether each has a name.
+    let (mut left, mut named) = (input.u16()?, true);
+    let mut enclosing = Vec::new();
+    loop {
+        while left == 0 {
+            let Some(outer) = enclosing.pop() else { return Ok(()) };
+            (left, named) = outer;
+        }
+        left -= 1;
+        if named {
+            input.u16()?;
+        }
+        let tag = input.u8()?;
+        if matches!(tag, b'e' | b'@') {
+            input.u16()?;
+        }
+        let last = input.u16()?;
+        if matches!(tag, b'@' | b'[') {
+            enclosing.push((left, named));
+            (left, named) = (last, tag == b'@');
+        }
+    }
+}
+
+/// A method's `Code` attribute (JVMS 4.7.3).
+#[derive(Clone, Copy)]
+pub struct Code<'a> {
+    pub max_stack: u16,
+    pub max_locals: u16,
+    pub bytecode: &'a [u8],
+    pub attributes: Attributes<'a>,
+    exception_table: &'a [u8],
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct ExceptionHandler {
+    pub start: u16,
+    pub end: u16,
+    pub handler: u16,
+    /// 0 catches everything.
+    pub catch_type: u16,
+}
+
+/// A row of the `LocalVariableTable` (JVMS 4.7.13).
+#[derive(Clone, Copy, Debug)]
+pub struct LocalVariable {
+    pub start: u16,
+    pub length: u16,
+    pub name_index: u16,
+    pub slot: u16,
+}
+
+impl<'a> Code<'a> {
+    #[inline]
+    pub fn handlers(&self) -> impl ExactSizeIterator<Item = ExceptionHandler> + use<'a> {
+        let rows = rows(self.exception_table);
+        rows.map(|[start, end, handler, catch_type]| ExceptionHandler { start, end, handler, catch_type })
+    }
+
+    /// The line of the first entry that starts at `bci`, or else of the last that starts nearest before it.
+    pub fn line_number(&self, bci: u16) -> Option<u16> {
+        let earlier = || self.attributes.rows("LineNumberTable").filter(|&[start, _]| start <= bci);
+        let entry = earlier().find(|&[start, _]| start == bci).or_else(|| earlier().max_by_key(|&[start, _]| start));
+        entry.map(|[_, line]| line)
+    }
+
+    pub fn local_variables(&self) -> impl Iterator<Item = LocalVariable> + use<'a> {
+        let rows = self.attributes.rows("LocalVariableTable");
+        rows.map(|[start, length, name_index, _, slot]| LocalVariable { start, length, name_index, slot })
+    }
+
+    /// The name of the variable in `slot`. The end of its range counts, as in HotSpot's `NullPointerException`s.
+    pub fn local_variable_name(&self, slot: u16, bci: u16) -> Option<&'a [u8]> {
+        let mut variables = self.local_variables();
+        let variable = variables.find(|v| v.slot == slot && v.start <= bci && bci - v.start <= v.length)?;
+        Some(self.attributes.pool.utf8(variable.name_index))
+    }
+}
