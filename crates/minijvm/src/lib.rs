@@ -1,1 +1,4 @@
 //! A JVM built around class loading.
+
+pub mod command_line;
+pub mod options;
