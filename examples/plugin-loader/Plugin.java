@@ -1,0 +1,4 @@
+/** All that the application knows about a plug-in. */
+public interface Plugin {
+    void run();
+}

@@ -1,0 +1,43 @@
+# Everyday tasks. None of them is needed to build or test: see the README.
+
+jdk_folder := env("XDG_CACHE_HOME", env("HOME") / ".cache") / "minijvm-jdks"
+
+# List the recipes
+default:
+    @just --list
+
+# Run one of the examples
+demo name="jdbc-driver" *options:
+    examples/run {{ name }} {{ options }}
+
+# Run the H2 example, installing Debian's H2 first
+h2:
+    .ci/install libh2-java
+    examples/run h2
+
+# Run the tests, or those whose names contain a word
+test *filter:
+    cargo test {{ filter }}
+
+# Check formatting, and lint the Rust and the Java
+lint:
+    .ci/lint
+
+# Run the benchmarks
+bench *filter:
+    cargo bench -p minijvm-benches {{ filter }}
+
+# Compare minijvm with java on an acceptance suite kept beside the checkout
+acceptance suite="first-run" *options:
+    cargo build --release -p minijvm
+    ../shared/acceptance/compare --install {{ options }} ../shared/acceptance/{{ suite }}
+
+# Install JDK 21 and 25 with micromamba, and print the JAVA_HOME of each
+jdks:
+    #!/usr/bin/env bash
+    set -euo pipefail
+    for release in 21 25; do
+        prefix="{{ jdk_folder }}/$release"
+        [[ -x $prefix/lib/jvm/bin/java ]] || micromamba create -y -p "$prefix" -c conda-forge "openjdk=$release"
+        echo "JAVA_HOME=$prefix/lib/jvm"
+    done
