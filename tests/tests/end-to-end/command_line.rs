@@ -1,0 +1,142 @@
+//! The command line, from the outside: everyday options, and `java`'s message and status for everyday mistakes.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use crate::harness::{OWN_VM, Outcome, compile, jdk_tool, run, scratch, vm_path};
+
+/// A working folder that holds the classes of `launcher/`.
+struct Folder(PathBuf);
+
+impl Folder {
+    fn new() -> Folder {
+        let folder = Folder(scratch());
+        for class in ["Probe.class", "NoMain.class"] {
+            folder.put(class, fs::read(compile("launcher").join(class)).unwrap());
+        }
+        folder
+    }
+
+    fn put(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        let path = self.0.join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, bytes).unwrap();
+    }
+
+    fn jar(&self, arguments: &str) {
+        run(jdk_tool("jar").arg("--create").args(arguments.split(' ')), &self.0).assert_prints("", 0);
+    }
+
+    fn vm(&self, arguments: &str) -> Outcome {
+        run(Command::new(vm_path()).args(arguments.split(' ')), &self.0)
+    }
+
+    #[track_caller]
+    fn assert_refuses(&self, arguments: &str, message: &str) {
+        let outcome = self.vm(arguments);
+        assert!(outcome.stderr.starts_with(message), "{outcome:#?}");
+        outcome.assert_prints("", 1);
+    }
+}
+
+#[test]
+fn missing_main_class() {
+    let message =
+        "Error: Could not find or load main class Absent\nCaused by: java.lang.ClassNotFoundException: Absent\n";
+    Folder::new().assert_refuses("Absent", message);
+}
+
+#[test]
+fn missing_main_method() {
+    Folder::new()
+        .assert_refuses("NoMain", "Error: Main method not found in class NoMain, please define the main method");
+}
+
+#[test]
+fn truncated_class_file() {
+    let folder = Folder::new();
+    folder.put("Probe.class", &fs::read(folder.0.join("Probe.class")).unwrap()[..100]);
+    let message = "Error: LinkageError occurred while loading main class Probe\n\
+                   \tjava.lang.ClassFormatError: Truncated class file\n";
+    folder.assert_refuses("Probe", message);
+}
+
+#[test]
+fn unusable_jars() {
+    let folder = Folder::new();
+    folder.jar("--file plain.jar Probe.class");
+    folder.put("cut.jar", &fs::read(folder.0.join("plain.jar")).unwrap()[..300]);
+    folder.assert_refuses("-jar cut.jar", "Error: Invalid or corrupt jarfile cut.jar\n");
+    folder.assert_refuses("-jar absent.jar", "Error: Unable to access jarfile absent.jar\n");
+    folder.assert_refuses("-jar plain.jar", "no main manifest attribute, in plain.jar\n");
+}
+
+#[test]
+fn missing_or_unsupported_jdk() {
+    let folder = Folder::new();
+    folder.put("old-jdk/release", "JAVA_VERSION=\"11.0.2\"\n");
+    for (java_home, cause) in [
+        ("", "JAVA_HOME is not set, and there is no java on PATH (nowhere)"),
+        ("absent", "absent (from JAVA_HOME) is not a JDK"),
+        ("old-jdk", "old-jdk (from JAVA_HOME) is JDK 11.0.2, which is not supported"),
+    ] {
+        let outcome =
+            run(Command::new(OWN_VM).arg("Probe").env("JAVA_HOME", java_home).env("PATH", "nowhere"), &folder.0);
+        assert!(outcome.stderr.contains(cause) && outcome.stderr.contains("JDK 17, 21 or 25"), "{outcome:#?}");
+        outcome.assert_prints("", 1);
+    }
+}
+
+#[test]
+fn jars_and_wildcards() {
+    let folder = Folder::new();
+    folder.put("lib/notes.txt", "");
+    folder.jar("--file lib/app.jar --main-class Probe Probe.class");
+    folder.vm("-jar lib/app.jar property java.class.path").assert_prints("lib/app.jar\n", 0);
+    folder.vm("-cp lib/* Probe property java.class.path").assert_prints("lib/app.jar\n", 0);
+}
+
+#[test]
+fn properties_and_argument_files() {
+    let folder = Folder::new();
+    folder.vm("-Dkey=a=é Probe property key").assert_prints("a=é\n", 0);
+    folder.put("options", "# from Windows\r\n-Dkey=\"two words\"\r\nProbe\r\n");
+    folder.vm("@options property key").assert_prints("two words\n", 0);
+}
+
+#[test]
+fn assertions() {
+    let folder = Folder::new();
+    folder.vm("Probe assert").assert_prints("", 0);
+    folder.vm("-ea -da:Probe Probe assert").assert_prints("", 0);
+    folder.assert_refuses(
+        "-ea Probe assert",
+        "Exception in thread \"main\" java.lang.AssertionError: on\n\tat Probe.main(",
+    );
+}
+
+#[test]
+fn heap_size() {
+    let folder = Folder::new();
+    folder.vm("-Xmx256m Probe allocate 48").assert_prints("allocated\n", 0);
+    let message = "Exception in thread \"main\" java.lang.OutOfMemoryError: Java heap space\n";
+    folder.assert_refuses("-Xmx32m Probe allocate 48", message);
+    folder.assert_refuses("-Xmx2gb Probe", "Invalid maximum heap size: -Xmx2gb\n");
+}
+
+#[test]
+fn stack_size() {
+    let folder = Folder::new();
+    folder.vm("-Xss128m Probe recurse 300000").assert_prints("300000\n", 0);
+    folder
+        .assert_refuses("-Xss256k Probe recurse 300000", "Exception in thread \"main\" java.lang.StackOverflowError\n");
+}
+
+#[test]
+fn verbose_class() {
+    let outcome = Folder::new().vm("-verbose:class Probe exit 7");
+    let position = |text| outcome.stdout.find(text).unwrap_or_else(|| panic!("no {text} in {outcome:#?}"));
+    assert!(position(" java.lang.Object source: ") < position(" Probe source: file:"));
+    assert_eq!(outcome.status, Some(7));
+}

@@ -1,0 +1,9 @@
+//! End-to-end tests, which run Java on the `minijvm` command.
+//!
+//! They use the JDK in `JAVA_HOME`, or else the one on `PATH`. To check the expectations themselves, set `MINIJVM` to
+//! the path of that JDK's `java`.
+
+mod command_line;
+mod examples;
+mod harness;
+mod programs;
