@@ -1,5 +1,7 @@
-//! Attributes (JVMS 4.7), found by name and decoded on request. One that cannot be decoded reads as absent.
+//! Attributes (JVMS 4.7), found by name and decoded on request. One that cannot be decoded, or that
+//! is newer than the class file's version, reads as absent.
 
+use crate::attribute_name::AttributeName;
 use crate::reader::rows;
 use crate::{ConstantPool, Reader, Truncated};
 
@@ -31,23 +33,6 @@ pub struct RecordComponent {
     pub attributes: u32,
 }
 
-/// Whether class files of this version have the attribute (table 4.7-B). In older ones the name means nothing.
-///
-/// `MethodParameters` is not listed, because HotSpot honours it in any version.
-pub(crate) fn exists_in(major_version: u16, name: &[u8]) -> bool {
-    let since = match name {
-        b"Signature" | b"EnclosingMethod" | b"LocalVariableTypeTable" | b"AnnotationDefault" => 49,
-        _ if name.starts_with(b"Runtime") => 49,
-        b"StackMapTable" => 50,
-        b"BootstrapMethods" => 51,
-        b"NestHost" | b"NestMembers" => 55,
-        b"Record" => 60,
-        b"PermittedSubclasses" => 61,
-        _ => 0,
-    };
-    major_version >= since
-}
-
 impl<'a> Attributes<'a> {
     /// A cursor on the body of each attribute called `name`. Offsets stay relative to the class file.
     #[inline]
@@ -62,7 +47,8 @@ impl<'a> Attributes<'a> {
             let major_version = Reader::at(pool.bytes, 6).u16().ok()?;
             let end = input.offset();
             let cursor = Reader::at(&pool.bytes[..end as usize], end - body.len() as u32);
-            exists_in(major_version, name.as_bytes()).then_some((cursor, body))
+            let too_new = AttributeName::lookup(name.as_bytes()).is_some_and(|(_, since)| since > major_version);
+            (!too_new).then_some((cursor, body))
         })
     }
 
@@ -94,6 +80,7 @@ impl<'a> Attributes<'a> {
         })
     }
 
+    /// It counts, and has been checked, only on a static field.
     pub fn constant_value(&self) -> Option<u16> {
         self.decode("ConstantValue", Reader::u16)
     }

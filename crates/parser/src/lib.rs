@@ -8,6 +8,7 @@
 #![forbid(unsafe_code)]
 
 pub mod access;
+mod attribute_name;
 mod attributes;
 pub mod bytecode;
 mod check;

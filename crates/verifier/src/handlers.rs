@@ -1,0 +1,119 @@
+//! The exception table, swept along the code so that the work is not that of every handler at every instruction.
+//!
+//! Each covered instruction can pass its locals to the handler. That only needs looking at again when they change.
+
+use crate::Verified;
+use crate::locals::Locals;
+use crate::state::{Verifier, malformed};
+use crate::types::Type;
+use parser::Code;
+
+struct Handler {
+    start: usize,
+    end: usize,
+    target: u16,
+    caught: Type,
+}
+
+/// What an instruction that throws passes on, apart from the exception.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Thrown {
+    pub locals: Locals,
+    pub this_uninitialized: bool,
+}
+
+#[derive(Default)]
+pub struct Handlers {
+    by_start: Vec<Handler>,
+    /// How many of them the sweep has passed the start of.
+    started: usize,
+    /// The distinct targets of the handlers that have started, until they are seen to have ended.
+    open: Vec<u16>,
+    /// By target, the furthest end of those handlers; 0 if the target is not open.
+    open_until: Vec<usize>,
+    /// What the open targets have last been shown.
+    shown: Option<Thrown>,
+}
+
+impl Handlers {
+    /// Checks the table (JVMS 4.10.1.6), and starts a sweep of it.
+    pub fn read(&mut self, verifier: &mut Verifier, code: &Code) -> Verified {
+        self.rewind();
+        self.by_start.clear();
+        for entry in code.handlers() {
+            let (start, end, target) = (entry.start.into(), entry.end.into(), entry.handler);
+            let inferring = verifier.rules.inferring;
+            let faults = [
+                (!verifier.is_instruction(start), "range", "start_pc", entry.start),
+                (!verifier.is_boundary(end), "range", "end_pc", entry.end),
+                (!verifier.is_instruction(target.into()) || inferring && target == 0, "handler", "handler_pc", target),
+            ];
+            match faults.into_iter().find(|fault| fault.0) {
+                Some((_, part, ..)) if inferring => {
+                    return Err(malformed(format_args!("Illegal exception table {part}")));
+                }
+                Some((.., part, bci)) => return Err(malformed(format_args!("Illegal exception table {part} {bci}"))),
+                None => {}
+            }
+            let rules = &mut verifier.rules;
+            let caught = if entry.catch_type == 0 { rules.throwable } else { rules.types.class(entry.catch_type) };
+            require!(
+                verifier,
+                rules.is_assignable(caught, rules.throwable)?,
+                "Catch type is not a subclass of Throwable in exception handler {target}",
+                "catch_type not a subclass of Throwable"
+            );
+            self.by_start.push(Handler { start, end, target, caught });
+            self.open_until.resize(self.open_until.len().max(usize::from(target) + 1), 0);
+        }
+        self.by_start.sort_by_key(|handler| handler.start);
+        Ok(())
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.by_start.is_empty()
+    }
+
+    /// Lets the sweep start again from the beginning of the code.
+    pub fn rewind(&mut self) {
+        self.started = 0;
+        self.open.drain(..).for_each(|target| self.open_until[usize::from(target)] = 0);
+    }
+
+    /// Makes the next [`Self::reach`] visit every open target, changed or not.
+    pub fn forget(&mut self) {
+        self.shown = None;
+    }
+
+    /// Visits the targets that cover `bci` and have not seen `thrown`. The first visit for a handler also gives the
+    /// type that it catches. Between rewinds, `bci` must not decrease.
+    pub fn reach(
+        &mut self,
+        bci: usize,
+        thrown: Thrown,
+        mut visit: impl FnMut(u16, Option<Type>) -> Verified,
+    ) -> Verified {
+        let mut stale = 0;
+        if self.shown.replace(thrown) != Some(thrown) {
+            self.open.retain(|&target| {
+                let until = &mut self.open_until[usize::from(target)];
+                *until = if *until > bci { *until } else { 0 };
+                *until != 0
+            });
+            stale = self.open.len();
+        }
+        while let Some(handler) = self.by_start.get(self.started).filter(|handler| handler.start <= bci) {
+            self.started += 1;
+            if handler.end > bci {
+                visit(handler.target, Some(handler.caught))?;
+                let until = &mut self.open_until[usize::from(handler.target)];
+                if *until == 0 {
+                    self.open.push(handler.target);
+                }
+                *until = handler.end.max(*until);
+            }
+        }
+        self.open[..stale].iter().try_for_each(|&target| visit(target, None))
+    }
+}

@@ -1,0 +1,294 @@
+//! Verification by type inference (JVMS 4.10.2), for class files without stack maps: a data-flow analysis that merges
+//! types where paths meet, and follows the code again from there until nothing changes.
+
+use crate::effects::{each_target, falls_through};
+use crate::handlers::{Handlers, Thrown};
+use crate::locals::{Combination, Locals};
+use crate::state::{Frame, Verifier};
+use crate::subroutines::Chains;
+use crate::types::{Span, Type};
+use crate::{Error, Hierarchy, Verified};
+use hashbrown::HashMap;
+use parser::bytecode::{Instruction, Kind};
+use parser::{ClassFile, Code};
+use std::collections::BTreeSet;
+
+/// The words of saved types (256 MiB) at which a method is refused. Only code built to exhaust memory comes near it.
+const MEMORY_LIMIT: usize = 1 << 26;
+
+#[derive(Clone, Copy, PartialEq)]
+struct State {
+    frame: Frame,
+    /// The subroutines in progress.
+    chain: Span,
+}
+
+#[derive(Default)]
+struct Subroutine {
+    /// Each `jsr` to it, with the instruction that follows.
+    callers: Vec<(usize, usize)>,
+    /// Its one `ret`, once that has been reached.
+    exit: Option<usize>,
+}
+
+/// What is known of the method's joins: the instructions at which a state is kept.
+#[derive(Default)]
+struct Flow {
+    is_join: Vec<bool>,
+    states: HashMap<usize, State>,
+    /// The joins whose state has changed since the code was last followed from them.
+    changed: BTreeSet<usize>,
+    subroutines: HashMap<u16, Subroutine>,
+    chains: Chains,
+    /// The operand stack that was saved last, which the next may well equal.
+    last_stack: Span,
+}
+
+pub fn infer(class: &ClassFile, hierarchy: &mut dyn Hierarchy<Error = Error>) -> Verified {
+    let (mut handlers, mut flow) = (Handlers::default(), Flow::default());
+    Verifier::new(class, hierarchy, true).each_method(|verifier, code, _| {
+        flow.survey(verifier, code)?;
+        handlers.read(verifier, code)?;
+        require!(verifier, handlers.is_empty() || code.max_stack > 0, "Stack size too large");
+        flow.jump(verifier, Span::default(), 0)?;
+        // Rounds go forwards through the code, which is the order that the handlers are swept in.
+        let mut position = 0;
+        while let Some(&join) = flow.changed.range(position..).next().or(flow.changed.first()) {
+            if join < position {
+                handlers.rewind();
+            }
+            flow.changed.remove(&join);
+            position = flow.follow(verifier, &mut handlers, join)?;
+        }
+        Ok(())
+    })
+}
+
+impl Flow {
+    /// Checks the static constraints on every instruction, reachable or not, and finds the joins.
+    fn survey(&mut self, verifier: &mut Verifier, code: &Code) -> Verified {
+        use Instruction::*;
+        self.is_join.clear();
+        self.is_join.resize(code.bytecode.len(), false);
+        self.states = HashMap::new();
+        self.subroutines = HashMap::new();
+        self.chains.clear();
+        self.last_stack = Span::default();
+        self.is_join[0] = true;
+        code.handlers().for_each(|entry| self.is_join[usize::from(entry.handler)] = true);
+        let mut bci = 0;
+        while bci < code.bytecode.len() {
+            let (instruction, next) = verifier.decode(bci)?;
+            verifier.check_operands(instruction)?;
+            each_target(instruction, |target| {
+                if !verifier.is_instruction(target as usize) {
+                    let what = if matches!(instruction, Switch(_)) {
+                        "branch in opc_tableswitch"
+                    } else {
+                        "target of jump or branch"
+                    };
+                    return Err(verifier.reject("", format_args!("Illegal {what}")));
+                }
+                self.is_join[target as usize] = true;
+                Ok(())
+            })?;
+            require!(verifier, used_slots(instruction).end <= verifier.max_locals, "Illegal local variable number");
+            // A return combines the states at these two, so both are kept.
+            self.is_join[bci] |= matches!(instruction, Jsr(_) | Ret(_));
+            if let Jsr(entry) = instruction {
+                self.subroutines.entry(entry as u16).or_default().callers.push((bci, next));
+            }
+            bci = next;
+        }
+        Ok(())
+    }
+
+    /// Follows the code from a join up to the next, or until control leaves. Returns where it stopped.
+    fn follow(&mut self, verifier: &mut Verifier, handlers: &mut Handlers, mut bci: usize) -> Verified<usize> {
+        let State { frame, mut chain } = self.states[&bci];
+        verifier.restore(frame);
+        handlers.forget();
+        loop {
+            let before = verifier.thrown();
+            let (instruction, next) = verifier.decode(bci)?;
+            verifier.execute(instruction)?;
+            let is_constructor = matches!(instruction, Instruction::Invoke(..)) && verifier.locals != before.locals;
+            self.throw(verifier, handlers, before, chain)?;
+            if !chain.range().is_empty() {
+                chain = self.mark_used(verifier, chain, instruction, is_constructor.then_some(before.locals));
+                handlers.forget();
+            }
+            // A constructor may throw when its object is initialized in part, so a handler must suit both states.
+            if is_constructor {
+                self.throw(verifier, handlers, Thrown { locals: verifier.locals, ..before }, chain)?;
+            }
+            match instruction {
+                Instruction::Jsr(entry) => self.call(verifier, chain, entry as u16)?,
+                Instruction::Ret(slot) => self.return_through(verifier, chain, slot)?,
+                _ => {
+                    if falls_through(instruction) {
+                        require!(verifier, next < self.is_join.len(), "Falling off the end of the code");
+                        if self.is_join[next] {
+                            self.jump(verifier, chain, next)?;
+                        }
+                    }
+                    each_target(instruction, |target| self.jump(verifier, chain, target as usize))?;
+                }
+            }
+            self.check_memory(verifier)?;
+            if !falls_through(instruction) || self.is_join[next] {
+                return Ok(next);
+            }
+            bci = next;
+        }
+    }
+
+    #[inline]
+    fn check_memory(&self, verifier: &Verifier) -> Verified {
+        let size = verifier.forest.size() + verifier.stacks.len() + self.chains.size();
+        require!(verifier, size < MEMORY_LIMIT, "Method is too complex to verify");
+        Ok(())
+    }
+
+    /// Notes the locals that an instruction used. A constructor call uses those that it changed from `initial`.
+    fn mark_used(
+        &mut self,
+        verifier: &mut Verifier,
+        chain: Span,
+        instruction: Instruction,
+        initial: Option<Locals>,
+    ) -> Span {
+        let forest = &mut verifier.forest;
+        let mut slots: Vec<usize> = used_slots(instruction).collect();
+        if let Some(initial) = initial {
+            forest.map(initial, |slot, value| {
+                slots.extend((value.is_reference() && !value.is_object()).then_some(slot));
+                value
+            });
+            slots.retain(|&slot| forest.get(initial, slot) != forest.get(verifier.locals, slot));
+        }
+        slots.into_iter().fold(chain, |chain, slot| self.chains.mark(forest, chain, slot))
+    }
+
+    #[inline]
+    fn throw(&mut self, verifier: &mut Verifier, handlers: &mut Handlers, thrown: Thrown, chain: Span) -> Verified {
+        if handlers.is_empty() {
+            return Ok(());
+        }
+        handlers.reach(verifier.bci, thrown, |target, caught| {
+            let stack = match caught {
+                Some(caught) => {
+                    verifier.stacks.push(caught);
+                    Span::since(verifier.stacks.len() - 1, &verifier.stacks)
+                }
+                None => self.states[&usize::from(target)].frame.stack,
+            };
+            let frame = Frame { locals: thrown.locals, this_uninitialized: thrown.this_uninitialized, stack };
+            self.merge(verifier, State { frame, chain }, target.into())
+        })
+    }
+
+    /// Passes the current types to `target`.
+    fn jump(&mut self, verifier: &mut Verifier, chain: Span, target: usize) -> Verified {
+        if verifier.stacks[self.last_stack.range()] != verifier.stack {
+            let start = verifier.stacks.len();
+            verifier.stacks.extend_from_slice(&verifier.stack);
+            self.last_stack = Span::since(start, &verifier.stacks);
+        }
+        let frame =
+            Frame { locals: verifier.locals, this_uninitialized: verifier.this_uninitialized, stack: self.last_stack };
+        self.merge(verifier, State { frame, chain }, target)
+    }
+
+    fn merge(&mut self, verifier: &mut Verifier, new: State, target: usize) -> Verified {
+        let mut merged = new;
+        if let Some(&known) = self.states.get(&target) {
+            merged.frame.stack = merge_stacks(verifier, known.frame.stack, new.frame.stack)?;
+            let merge = |known, new| verifier.rules.merge(known, new);
+            merged.frame.locals =
+                verifier.forest.combine(Combination::Merge, known.frame.locals, new.frame.locals, merge)?;
+            merged.frame.this_uninitialized |= known.frame.this_uninitialized;
+            merged.chain = self.chains.merge(&mut verifier.forest, known.chain, new.chain)?;
+            if merged == known {
+                return Ok(());
+            }
+        }
+        self.states.insert(target, merged);
+        self.changed.insert(target);
+        self.check_memory(verifier)
+    }
+
+    fn call(&mut self, verifier: &mut Verifier, chain: Span, entry: u16) -> Verified {
+        require!(verifier, self.chains.depth_of(chain, entry).is_none(), "Recursive call to jsr entry");
+        // What the subroutine returns to this caller depends on the caller's state too.
+        self.changed.extend(self.subroutines[&entry].exit);
+        verifier.substitute(forget_uninitialized);
+        let chain = self.chains.enter(chain, entry);
+        self.jump(verifier, chain, entry.into())
+    }
+
+    fn return_through(&mut self, verifier: &mut Verifier, chain: Span, slot: u16) -> Verified {
+        let address = verifier.forest.get(verifier.locals, slot.into());
+        let Some(entry) = address.subroutine() else {
+            require!(verifier, address == Type::TOP, "Register {slot} does not contain return address");
+            return Err(verifier.bad_local(Kind::Reference, slot.into(), address));
+        };
+        let Some(depth) = self.chains.depth_of(chain, entry) else {
+            return Err(verifier.reject("", "Illegal return from subroutine"));
+        };
+        let subroutine = self.subroutines.entry(entry).or_default();
+        require!(
+            verifier,
+            *subroutine.exit.get_or_insert(verifier.bci) == verifier.bci,
+            "Multiple returns to single jsr"
+        );
+        verifier.substitute(forget_uninitialized);
+        let (left, used) = (verifier.locals, self.chains.used_slots(&mut verifier.forest, chain, depth));
+        for (jsr, next) in subroutine.callers.clone() {
+            require!(verifier, next < self.is_join.len(), "Falling off the end of the code");
+            if let Some(caller) = self.states.get(&jsr) {
+                let forest = &mut verifier.forest;
+                let keep = |locals, &slot| forest.with(locals, slot, &[forest.get(left, slot)]);
+                verifier.locals = used.iter().fold(caller.frame.locals, keep);
+                self.jump(verifier, chain.first(depth), next)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The locals that an instruction reads or writes.
+fn used_slots(instruction: Instruction) -> std::ops::Range<usize> {
+    match instruction {
+        Instruction::Load(kind, slot) | Instruction::Store(kind, slot) => slot.into()..usize::from(slot) + kind.slots(),
+        Instruction::Iinc(slot, _) | Instruction::Ret(slot) => slot.into()..usize::from(slot) + 1,
+        _ => 0..0,
+    }
+}
+
+/// New objects cannot enter or leave a subroutine uninitialized: two from the same `new` could be confused.
+fn forget_uninitialized(value: Type) -> Type {
+    if value.created_at().is_some() { Type::TOP } else { value }
+}
+
+/// Gives `known` itself if nothing changes.
+fn merge_stacks(verifier: &mut Verifier, known: Span, new: Span) -> Verified<Span> {
+    let stacks = &mut verifier.stacks;
+    if known == new || stacks[known.range()] == stacks[new.range()] {
+        return Ok(known);
+    }
+    let (expected, found) = (known.range().len(), new.range().len());
+    require!(verifier, expected == found, "Inconsistent stack height {found} != {expected}");
+    let start = stacks.len();
+    for (ours, theirs) in known.range().zip(new.range()) {
+        let (ours, theirs) = (verifier.stacks[ours], verifier.stacks[theirs]);
+        let merged = verifier.rules.merge(ours, theirs)?;
+        require!(verifier, merged != Type::TOP || ours == theirs, "Mismatched stack types");
+        verifier.stacks.push(merged);
+    }
+    if verifier.stacks[start..] != verifier.stacks[known.range()] {
+        return Ok(Span::since(start, &verifier.stacks));
+    }
+    verifier.stacks.truncate(start);
+    Ok(known)
+}

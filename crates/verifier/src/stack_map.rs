@@ -1,0 +1,135 @@
+//! The `StackMapTable` attribute (JVMS 4.7.4): the frames that the compiler declares, each as a change to the last.
+
+use crate::locals::Locals;
+use crate::state::{Frame, Verifier, malformed};
+use crate::types::{Span, Type};
+use crate::{Error, Verified};
+use parser::bytecode::{Instruction, decode};
+use parser::{Constant, Reader, Truncated};
+
+#[derive(Default)]
+pub struct StackMap {
+    /// In the order of their bytecode indices.
+    pub frames: Vec<(usize, Frame)>,
+    /// The slots of the locals that the last frame declared.
+    declared: Vec<Type>,
+}
+
+impl From<Truncated> for Error {
+    fn from(_: Truncated) -> Self {
+        bad("access beyond the end of attribute")
+    }
+}
+
+#[cold]
+fn bad(fault: &str) -> Error {
+    malformed(format_args!("StackMapTable format error: {fault}"))
+}
+
+impl StackMap {
+    #[inline]
+    pub fn at(&self, bci: usize) -> Option<Frame> {
+        self.frames.binary_search_by_key(&bci, |&(at, _)| at).ok().map(|position| self.frames[position].1)
+    }
+
+    /// Reads the frames of the method that `verifier` has just entered. An empty `table` has none.
+    pub fn read(&mut self, verifier: &mut Verifier, table: &[u8], parameter_slots: usize) -> Verified {
+        self.frames.clear();
+        if table.is_empty() {
+            return Ok(());
+        }
+        self.declared.clear();
+        self.declared.extend((0..parameter_slots).map(|slot| verifier.forest.get(verifier.locals, slot)));
+        let input = &mut Reader::new(table);
+        let mut frame =
+            Frame { locals: verifier.locals, this_uninitialized: verifier.this_uninitialized, stack: Span::default() };
+        // The first slot that holds `uninitializedThis`, which tells whether a chop removes the last of them.
+        let mut this_slot = frame.this_uninitialized.then_some(0);
+        let mut earliest = 0;
+        for _ in 0..input.u16()? {
+            let kind = input.u8()?;
+            let delta = if kind < 128 { u16::from(kind % 64) } else { input.u16()? };
+            let stack_items = match kind {
+                0..64 | 251 => 0,
+                64..128 | 247 => 1,
+                128..247 => return Err(bad("reserved frame type")),
+                248..251 => {
+                    frame.locals = self.chop(verifier, frame.locals, 251 - kind)?;
+                    this_slot = this_slot.filter(|&slot| slot < self.declared.len());
+                    frame.this_uninitialized = this_slot.is_some();
+                    0
+                }
+                252.. => {
+                    let is_full = kind == 255;
+                    if is_full {
+                        self.declared.clear();
+                        (frame.locals, frame.this_uninitialized, this_slot) = (Locals::default(), false, None);
+                    }
+                    let (first, count) =
+                        (self.declared.len(), if is_full { input.u16()? } else { (kind - 251).into() });
+                    for _ in 0..count {
+                        read_type(verifier, input)?.append_to(&mut self.declared);
+                    }
+                    check_size(self.declared.len(), verifier.max_locals)?;
+                    let added = &self.declared[first..];
+                    frame.locals = verifier.forest.with(frame.locals, first, added);
+                    if let Some(position) = added.iter().position(|&local| local == Type::UNINITIALIZED_THIS) {
+                        this_slot.get_or_insert(first + position);
+                        frame.this_uninitialized = true;
+                    }
+                    if is_full { input.u16()? } else { 0 }
+                }
+            };
+            let start = verifier.stacks.len();
+            for _ in 0..stack_items {
+                let item = read_type(verifier, input)?;
+                frame.this_uninitialized |= item == Type::UNINITIALIZED_THIS;
+                item.append_to(&mut verifier.stacks);
+            }
+            frame.stack = Span::since(start, &verifier.stacks);
+            check_size(frame.stack.range().len(), verifier.max_stack)?;
+            let bci = earliest + usize::from(delta);
+            require!(verifier, verifier.is_instruction(bci), "StackMapTable error: bad offset");
+            self.frames.push((bci, frame));
+            earliest = bci + 1;
+        }
+        if input.is_empty() { Ok(()) } else { Err(bad("wrong attribute size")) }
+    }
+
+    fn chop(&mut self, verifier: &mut Verifier, locals: Locals, count: u8) -> Verified<Locals> {
+        let before = self.declared.len();
+        for _ in 0..count {
+            if self.declared.pop().ok_or_else(|| bad("bad chop"))?.is_second_half() {
+                self.declared.pop();
+            }
+        }
+        let left = self.declared.len();
+        Ok(verifier.forest.with(locals, left, &[Type::TOP; 6][..before - left]))
+    }
+}
+
+fn check_size(slots: usize, limit: usize) -> Verified {
+    if slots <= limit { Ok(()) } else { Err(bad("bad type array size")) }
+}
+
+#[inline]
+fn read_type(verifier: &mut Verifier, input: &mut Reader) -> Verified<Type> {
+    const SIMPLE: [Type; 7] =
+        [Type::TOP, Type::INT, Type::FLOAT, Type::DOUBLE, Type::LONG, Type::NULL, Type::UNINITIALIZED_THIS];
+    match input.u8()? {
+        tag @ 0..7 => Ok(SIMPLE[usize::from(tag)]),
+        7 => {
+            let index = input.u16()?;
+            let Some(Constant::Class(_)) = verifier.pool.get(index) else { return Err(bad("bad class index")) };
+            Ok(verifier.rules.types.class(index))
+        }
+        8 => {
+            let bci = input.u16()?;
+            match decode(verifier.bytecode, bci.into()) {
+                Ok((Instruction::New(_), _)) if verifier.is_instruction(bci.into()) => Ok(Type::uninitialized(bci)),
+                _ => Err(bad("bad offset for Uninitialized")),
+            }
+        }
+        _ => Err(bad("bad verification type")),
+    }
+}

@@ -1,0 +1,294 @@
+//! The method being verified, and the types in its locals and on its operand stack at the current instruction.
+
+use crate::handlers::Thrown;
+use crate::locals::{Forest, Locals};
+use crate::subtyping::Subtyping;
+use crate::types::{Span, Type};
+use crate::{Error, Failure, Hierarchy, Verified};
+use hashbrown::HashSet;
+use parser::bytecode::{DecodeError, Instruction, Kind, decode};
+use parser::mutf8::to_string;
+use parser::{ClassFile, Code, ConstantPool, Member, access, descriptor};
+use std::fmt::Arguments;
+
+/// The types at some instruction, saved.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Frame {
+    pub locals: Locals,
+    /// A constructor has yet to call another on `this` (`flagThisUninit` in the JVMS).
+    pub this_uninitialized: bool,
+    /// A part of [`Verifier::stacks`].
+    pub stack: Span,
+}
+
+/// Lasts for a whole class, so that its methods share the types and the buffers.
+pub struct Verifier<'a> {
+    pub class: &'a ClassFile<'a>,
+    pub pool: ConstantPool<'a>,
+    pub rules: Subtyping<'a>,
+    /// The names and descriptors of the class's fields, once they have been needed.
+    pub own_fields: Option<HashSet<(&'a [u8], &'a [u8])>>,
+
+    pub bytecode: &'a [u8],
+    pub max_stack: usize,
+    pub max_locals: usize,
+    /// What the method returns.
+    pub result: Type,
+    /// Whether an instruction starts at each bytecode index.
+    starts: Vec<bool>,
+    pub forest: Forest,
+    /// The operand stacks of saved frames.
+    pub stacks: Vec<Type>,
+
+    pub bci: usize,
+    pub locals: Locals,
+    pub this_uninitialized: bool,
+    /// A `long` or `double` is always here with both its halves.
+    pub stack: Vec<Type>,
+}
+
+impl<'a> Verifier<'a> {
+    pub fn new(class: &'a ClassFile<'a>, hierarchy: &'a mut dyn Hierarchy<Error = Error>, inferring: bool) -> Self {
+        Verifier {
+            class,
+            pool: class.pool(),
+            rules: Subtyping::new(class, hierarchy, inferring),
+            own_fields: None,
+            bytecode: &[],
+            max_stack: 0,
+            max_locals: 0,
+            result: Type::TOP,
+            starts: Vec::new(),
+            forest: Forest::default(),
+            stacks: Vec::new(),
+            bci: 0,
+            locals: Locals::default(),
+            this_uninitialized: false,
+            stack: Vec::with_capacity(32),
+        }
+    }
+
+    /// Calls `verify` at the start of each method that has code, with the number of slots that its parameters fill.
+    pub fn each_method(&mut self, mut verify: impl FnMut(&mut Self, &Code<'a>, usize) -> Verified) -> Verified {
+        for method in &self.class.methods {
+            if let Some(code) = self.pool.attributes(method.attributes).code() {
+                let slots = self.enter(method, &code);
+                let outcome = self.find_instructions().and_then(|()| verify(self, &code, slots));
+                outcome.map_err(|error| self.locate(error, method))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Sets up the initial frame (JVMS 4.10.1.6).
+    fn enter(&mut self, method: &Member, code: &Code<'a>) -> usize {
+        (self.bytecode, self.max_stack, self.max_locals) =
+            (code.bytecode, code.max_stack.into(), code.max_locals.into());
+        self.forest.reset(code.max_locals);
+        self.stacks.clear();
+        self.stack.clear();
+        let current = self.rules.current;
+        self.this_uninitialized = self.pool.utf8(method.name_index) == b"<init>" && current != Type::OBJECT;
+        if method.access_flags & access::STATIC == 0 {
+            self.stack.push(if self.this_uninitialized { Type::UNINITIALIZED_THIS } else { current });
+        }
+        let (parameters, result) = self.rules.types.descriptor(method.descriptor_index);
+        self.result = result;
+        parameters.for_each(|position| self.rules.types.parameter(position).append_to(&mut self.stack));
+        self.locals = self.forest.with(Locals::default(), 0, &self.stack);
+        self.stack.drain(..).len()
+    }
+
+    fn find_instructions(&mut self) -> Verified {
+        self.starts.clear();
+        self.starts.resize(self.bytecode.len(), false);
+        let mut bci = 0;
+        while bci < self.bytecode.len() {
+            self.starts[bci] = true;
+            bci = self.decode(bci)?.1;
+        }
+        self.bci = 0;
+        Ok(())
+    }
+
+    #[inline]
+    pub fn is_instruction(&self, bci: usize) -> bool {
+        self.starts.get(bci) == Some(&true)
+    }
+
+    /// Whether a range of instructions can end at `bci`.
+    pub fn is_boundary(&self, bci: usize) -> bool {
+        bci == self.bytecode.len() || self.is_instruction(bci)
+    }
+
+    /// Makes the instruction at `bci` the current one. Returns it, and where the next starts.
+    #[inline(always)]
+    pub fn decode(&mut self, bci: usize) -> Verified<(Instruction<'a>, usize)> {
+        self.bci = bci;
+        decode(self.bytecode, bci).map_err(|error| self.undecodable(error))
+    }
+
+    #[cold]
+    fn undecodable(&self, error: DecodeError) -> Error {
+        let (checking, inference) = match error {
+            DecodeError::Truncated => ("Bad instruction", "Code stops in the middle of an instruction"),
+            DecodeError::BadArrayType => ("Illegal primitive array type", "Bad type passed to newarray"),
+            _ => ("Bad instruction", "Illegal instruction found at offset"),
+        };
+        let bci = self.bci;
+        match error {
+            DecodeError::Truncated => self.reject(checking, format_args!("{inference}  starting at offset {bci}")),
+            DecodeError::BadArrayType => self.reject(checking, inference),
+            _ => self.reject(checking, format_args!("{inference} {bci}")),
+        }
+    }
+
+    /// A `VerifyError`, with the message of whichever verifier is running.
+    #[cold]
+    pub fn reject(&self, checking: impl ToString, inference: impl ToString) -> Error {
+        Box::new(Failure::Verify(if self.rules.inferring { inference.to_string() } else { checking.to_string() }))
+    }
+
+    #[cold]
+    fn locate(&self, mut error: Error, method: &Member) -> Error {
+        let signature = self.pool.utf8(method.descriptor_index);
+        let texts = [self.pool.class_name(self.class.this_class), self.pool.utf8(method.name_index), signature];
+        let [class, name, text] = texts.map(to_string);
+        match &mut *error {
+            Failure::Verify(message) | Failure::ClassFormat(message) if self.rules.inferring => {
+                *message = format!("(class: {class}, method: {name} signature: {text}) {message}");
+            }
+            Failure::Verify(message) => {
+                *message += &format!("\nException Details:\n  Location:\n    {class}.{name}{text} @{}\n", self.bci);
+            }
+            Failure::ClassFormat(message) => {
+                let parameters: Vec<_> = descriptor::parameters(signature).map(descriptor::to_java).collect();
+                let (result, class) =
+                    (descriptor::to_java(descriptor::return_type(signature)), class.replace('/', "."));
+                *message += &format!(" in method '{result} {class}.{name}({})'", parameters.join(", "));
+            }
+            Failure::Hierarchy(()) => {}
+        }
+        error
+    }
+
+    #[inline]
+    pub fn thrown(&self) -> Thrown {
+        Thrown { locals: self.locals, this_uninitialized: self.this_uninitialized }
+    }
+
+    #[inline]
+    pub fn restore(&mut self, frame: Frame) {
+        (self.locals, self.this_uninitialized) = (frame.locals, frame.this_uninitialized);
+        self.stack.clear();
+        self.stack.extend_from_slice(&self.stacks[frame.stack.range()]);
+    }
+
+    #[inline]
+    pub fn push(&mut self, value: Type) -> Verified {
+        value.append_to(&mut self.stack);
+        self.check_depth()
+    }
+
+    #[inline]
+    pub fn check_depth(&self) -> Verified {
+        require!(self, self.stack.len() <= self.max_stack, "Operand stack overflow", "Stack size too large");
+        Ok(())
+    }
+
+    #[inline]
+    pub fn pop_slot(&mut self) -> Verified<Type> {
+        let top = self.stack.pop();
+        top.ok_or_else(|| self.reject("Operand stack underflow", "Unable to pop operand off an empty stack"))
+    }
+
+    /// Pops a value of a primitive type, or any initialized reference.
+    #[inline]
+    pub fn pop_kind(&mut self, kind: Kind) -> Verified<Type> {
+        self.pop(Type::of(kind), "")
+    }
+
+    /// Pops a value that is assignable to `expected`. Type inference says `mismatch` of an object of another class.
+    #[inline]
+    pub fn pop(&mut self, expected: Type, mismatch: &str) -> Verified<Type> {
+        let top = self.pop_slot()?;
+        match expected.second_half() {
+            Some(half) if top == half => self.pop_slot(),
+            None if self.rules.is_assignable(top, expected)? => Ok(top),
+            _ => Err(self.bad_operand(top, expected, mismatch)),
+        }
+    }
+
+    /// Pops a reference that may be uninitialized.
+    #[inline]
+    pub fn pop_reference(&mut self) -> Verified<Type> {
+        let top = self.pop_slot()?;
+        if top.is_reference() { Ok(top) } else { Err(self.bad_operand(top, Type::OBJECT, "")) }
+    }
+
+    #[cold]
+    fn bad_operand(&self, found: Type, expected: Type, mismatch: &str) -> Error {
+        let wanted = match expected {
+            Type::INT => "integer",
+            Type::FLOAT => "float",
+            Type::LONG => "long",
+            Type::DOUBLE => "double",
+            _ if found.is_object() => return self.reject("Bad type on operand stack", mismatch),
+            _ => "object/array",
+        };
+        self.reject("Bad type on operand stack", format_args!("Expecting to find {wanted} on stack"))
+    }
+
+    #[inline]
+    pub fn load(&self, kind: Kind, slot: u16) -> Verified<Type> {
+        let slot = usize::from(slot);
+        if slot + kind.slots() > self.max_locals {
+            let message = ["Illegal local variable number", "get long/double overflows locals"][kind.slots() - 1];
+            return Err(self.reject(message, message));
+        }
+        let value = self.forest.get(self.locals, slot);
+        // A store need not look for a pair that it breaks, because a load checks both halves.
+        let is_whole =
+            value.second_half().is_none_or(|half| self.forest.get(self.locals, slot + kind.slots() - 1) == half);
+        let fits = if kind == Kind::Reference { value.is_reference() } else { value == Type::of(kind) };
+        if fits && is_whole { Ok(value) } else { Err(self.bad_local(kind, slot, value)) }
+    }
+
+    #[cold]
+    pub fn bad_local(&self, kind: Kind, slot: usize, value: Type) -> Error {
+        let next = slot + 1;
+        let inference = match (kind.slots(), value) {
+            (1, Type::TOP) => format!("Accessing value from uninitialized register {slot}"),
+            (_, Type::TOP) => format!("Accessing value from uninitialized register pair {slot}/{next}"),
+            (1, _) if value.subroutine().is_some() => format!("Cannot load return address from register {slot}"),
+            (1, _) => format!("Register {slot} contains wrong type"),
+            _ => format!("Register pair {slot}/{next} contains wrong type"),
+        };
+        self.reject("Bad local variable type", inference)
+    }
+
+    #[inline]
+    pub fn store(&mut self, slot: u16, value: Type) -> Verified {
+        let slot = usize::from(slot);
+        require!(self, slot + value.slots() <= self.max_locals, "Local variable table overflow");
+        self.locals = match value.second_half() {
+            Some(half) => self.forest.with(self.locals, slot, &[value, half]),
+            None if self.forest.get(self.locals, slot) == value => self.locals,
+            None => self.forest.with(self.locals, slot, &[value]),
+        };
+        Ok(())
+    }
+
+    /// Changes types wherever they are, in the locals or on the stack.
+    #[inline]
+    pub fn substitute(&mut self, change: impl Fn(Type) -> Type) {
+        self.locals = self.forest.map(self.locals, |_, value| change(value));
+        self.stack.iter_mut().for_each(|value| *value = change(*value));
+    }
+}
+
+/// A `ClassFormatError`.
+#[cold]
+pub fn malformed(message: Arguments) -> Error {
+    Box::new(Failure::ClassFormat(message.to_string()))
+}

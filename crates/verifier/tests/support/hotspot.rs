@@ -1,0 +1,83 @@
+//! The differential run: the same class files go to the JDK's own VM and to this crate.
+
+use super::library::{Library, Verdict, image_classes, options};
+use super::{Random, mutants::mutant, programs::program};
+use class_path::{Jdk, JdkImage};
+use std::io::{BufWriter, Write};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{env, fs, process, thread};
+
+pub struct Case {
+    pub seed: u64,
+    pub bytes: Vec<u8>,
+    pub ours: Verdict,
+    pub theirs: Verdict,
+}
+
+impl Case {
+    pub fn agrees(&self) -> bool {
+        self.ours.error.is_empty() == self.theirs.error.is_empty()
+    }
+}
+
+/// Makes a class file from each seed and has both sides judge it. Those that HotSpot could not even define, for
+/// reasons that concern class loading, are left out.
+pub fn compare(jdk: &Jdk, seeds: Range<u64>) -> Vec<Case> {
+    let folder = env::temp_dir().join(format!("minijvm-verifier-{}-{}", process::id(), seeds.start));
+    let mut samples = compile(jdk, &folder.join("17"), "17", &["Samples.java", "Modern.java", "Oracle.java"]);
+    samples.extend(compile(jdk, &folder.join("8"), "8", &["Samples.java"]));
+    let image = JdkImage::open(jdk.image_path()).unwrap();
+    let library = Library::new(samples.iter().map(Vec::as_slice).chain(image_classes(&image)), options(jdk));
+    let make = |seed| match &mut Random(seed) {
+        random if seed % 4 == 0 => program(random),
+        random => mutant(&samples[random.below(samples.len())], library.options.max_major_version, random),
+    };
+    let files: Vec<Vec<u8>> = seeds.clone().map(make).collect();
+    let verdicts = ask_hotspot(jdk, &folder.join("17"), &files);
+    fs::remove_dir_all(folder).unwrap();
+    assert_eq!(verdicts.len(), files.len(), "HotSpot stopped early");
+    let cases = seeds.zip(files).zip(verdicts);
+    let cases = cases.map(|((seed, bytes), theirs)| Case { seed, ours: library.judge(&bytes), bytes, theirs });
+    cases.filter(|case| case.theirs.error != "Undefinable").collect()
+}
+
+/// Returns the classes of the package `samples`.
+pub fn compile(jdk: &Jdk, folder: &Path, release: &str, sources: &[&str]) -> Vec<Vec<u8>> {
+    let mut javac = Command::new(jdk.home.join("bin/javac"));
+    javac.current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/support"));
+    javac
+        .args(["-g", "-parameters", "-nowarn", "-Xlint:-options", "--release", release, "-d"])
+        .arg(folder)
+        .args(sources);
+    assert!(javac.status().unwrap().success());
+    let mut paths: Vec<PathBuf> =
+        fs::read_dir(folder.join("samples")).unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.sort();
+    // The biggest methods deserve the most mutants.
+    let classes = paths.iter().map(|path| fs::read(path).unwrap());
+    classes.flat_map(|class| std::iter::repeat_n(class.clone(), 1 + class.len() / 600)).collect()
+}
+
+fn ask_hotspot(jdk: &Jdk, class_path: &Path, files: &[Vec<u8>]) -> Vec<Verdict> {
+    let mut java = Command::new(jdk.home.join("bin/java"));
+    java.args(["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp"]).arg(class_path).arg("Oracle");
+    let mut java = java.current_dir(class_path).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut input = BufWriter::new(java.stdin.take().unwrap());
+    let output = thread::scope(|scope| {
+        scope.spawn(move || {
+            files
+                .iter()
+                .try_for_each(|file| input.write_all(&[&(file.len() as i32).to_be_bytes(), &file[..]].concat()))?;
+            input.write_all(&(-1i32).to_be_bytes())
+        });
+        java.wait_with_output().unwrap().stdout
+    });
+    let verdict = |line: &str| {
+        let mut parts = line.splitn(3, '\t').map(str::to_owned);
+        let (error, message, loaded) = (parts.next()?, parts.next()?, parts.next()?);
+        Some(Verdict { error, message, loaded: loaded.split_terminator(';').map(str::to_owned).collect() })
+    };
+    String::from_utf8_lossy(&output).split_terminator('\n').map_while(verdict).collect()
+}

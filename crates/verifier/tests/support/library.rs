@@ -1,0 +1,148 @@
+//! A stand-in for class loading: the class under test is alone in a loader whose parent has the JDK and some others.
+
+use class_path::{Jdk, JdkImage};
+use hashbrown::HashMap;
+use minijvm_verifier::{Failure, Hierarchy, verify};
+use parser::mutf8::to_string;
+use parser::{CheckOptions, ClassFile, FormatErrorKind, access};
+use std::collections::BTreeSet;
+
+/// What became of a class file.
+#[derive(Clone, PartialEq, Debug, Default)]
+pub struct Verdict {
+    /// The simple name of the error's class; empty if the class linked.
+    pub error: String,
+    /// The first line of the error's message.
+    pub message: String,
+    /// The classes that verification asked the loader for.
+    pub loaded: BTreeSet<String>,
+}
+
+pub fn options(jdk: &Jdk) -> CheckOptions<'static> {
+    CheckOptions { name: None, max_major_version: 44 + jdk.feature, preview_enabled: false }
+}
+
+pub fn image_classes(image: &JdkImage) -> Vec<&[u8]> {
+    image.class_names().map(|(module, name)| &image.bytes()[image.find_class(module, &name).unwrap()]).collect()
+}
+
+pub struct Library<'a> {
+    classes: HashMap<Vec<u8>, ClassFile<'a>>,
+    pub options: CheckOptions<'static>,
+}
+
+impl<'a> Library<'a> {
+    /// Of several classes with one name, the first counts.
+    pub fn new(files: impl IntoIterator<Item = &'a [u8]>, options: CheckOptions<'static>) -> Self {
+        let mut classes = HashMap::new();
+        for class in files.into_iter().flat_map(parser::parse) {
+            classes.entry(class.pool().class_name(class.this_class).to_vec()).or_insert(class);
+        }
+        Library { classes, options }
+    }
+
+    pub fn loader<'l>(&'l self, current: &'l ClassFile<'l>) -> Loader<'l> {
+        Loader { library: self, current, loaded: None, is_hidden: false }
+    }
+
+    pub fn judge(&self, bytes: &[u8]) -> Verdict {
+        let verdict = |error: &str, message: &str| Verdict {
+            error: error.to_owned(),
+            message: message.split('\n').next().unwrap().to_owned(),
+            loaded: BTreeSet::new(),
+        };
+        let class = match parser::parse_checked(bytes, &self.options) {
+            Ok(class) => class,
+            Err(error) if error.kind == FormatErrorKind::NoClassDefFound => return verdict("NoClassDefFoundError", ""),
+            Err(error) => return verdict(&format!("{:?}Error", error.kind), &error.message),
+        };
+        let mut loader = Loader { loaded: Some(BTreeSet::new()), ..self.loader(&class) };
+        match verify(&class, &mut loader) {
+            Ok(()) => Verdict { loaded: loader.loaded.unwrap(), ..Verdict::default() },
+            Err(Failure::Verify(message)) => verdict("VerifyError", &message),
+            Err(Failure::ClassFormat(message)) => verdict("ClassFormatError", &message),
+            Err(Failure::Hierarchy(missing)) => verdict("NoClassDefFoundError", &missing),
+        }
+    }
+}
+
+pub struct Loader<'l> {
+    library: &'l Library<'l>,
+    current: &'l ClassFile<'l>,
+    loaded: Option<BTreeSet<String>>,
+    pub is_hidden: bool,
+}
+
+fn name_of<'c>(class: &'c ClassFile) -> &'c [u8] {
+    class.pool().class_name(class.this_class)
+}
+
+impl<'l> Loader<'l> {
+    fn load(&mut self, name: &[u8]) -> Result<&'l ClassFile<'l>, String> {
+        let current = self.current;
+        if name == name_of(current) && !self.is_hidden {
+            return Ok(current);
+        }
+        let mut supertypes = current.interfaces.iter().chain([&current.super_class]);
+        if let Some(loaded) = &mut self.loaded
+            && supertypes.all(|&index| current.pool().class_name(index) != name)
+        {
+            loaded.insert(to_string(name));
+        }
+        self.library.classes.get(name).ok_or_else(|| to_string(name))
+    }
+
+    /// The class and its superclasses. The limit is for mutants, which can make a cycle.
+    fn ancestry(&self, class: &'l ClassFile<'l>) -> impl Iterator<Item = &'l ClassFile<'l>> + use<'l> {
+        let classes = &self.library.classes;
+        std::iter::successors(Some(class), |class| classes.get(class.pool().class_name(class.super_class))).take(100)
+    }
+}
+
+impl Hierarchy for Loader<'_> {
+    type Error = String;
+
+    fn is_interface(&mut self, name: &[u8]) -> Result<bool, String> {
+        Ok(self.load(name)?.access_flags & access::INTERFACE != 0)
+    }
+
+    fn superclass(&mut self, name: &[u8]) -> Result<Option<Vec<u8>>, String> {
+        let class = self.load(name)?;
+        Ok((class.super_class != 0).then(|| class.pool().class_name(class.super_class).to_vec()))
+    }
+
+    fn is_subclass(&mut self, name: &[u8], ancestor: &[u8]) -> Result<bool, String> {
+        let (ancestor, class) = (self.load(ancestor)?, self.load(name)?);
+        Ok(self.ancestry(class).any(|class| class.bytes.as_ptr() == ancestor.bytes.as_ptr()))
+    }
+
+    fn current_extends(&mut self, name: &[u8]) -> bool {
+        self.ancestry(self.current).skip(1).any(|class| name_of(class) == name)
+    }
+
+    fn is_protected_elsewhere(&mut self, class: &[u8], name: &[u8], descriptor: &[u8]) -> Result<bool, String> {
+        let class = self.load(class)?;
+        let found = self.ancestry(class).find_map(|class| {
+            let (pool, members) =
+                (class.pool(), if descriptor.starts_with(b"(") { &class.methods } else { &class.fields });
+            let member = members
+                .iter()
+                .find(|m| pool.utf8(m.name_index) == name && pool.utf8(m.descriptor_index) == descriptor)?;
+            Some((class, member.access_flags & access::PROTECTED != 0))
+        });
+        // A class that is part of the library shares a run-time package with its neighbours there.
+        let package = |class| name_of(class).rsplitn(2, |&byte| byte == b'/').nth(1);
+        let is_in_library = self
+            .library
+            .classes
+            .get(name_of(self.current))
+            .is_some_and(|known| known.bytes.as_ptr() == self.current.bytes.as_ptr());
+        Ok(found.is_some_and(|(class, is_protected)| {
+            is_protected && !(is_in_library && package(class) == package(self.current))
+        }))
+    }
+
+    fn current_is_hidden(&self) -> bool {
+        self.is_hidden
+    }
+}
