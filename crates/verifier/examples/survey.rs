@@ -53,7 +53,13 @@ fn classes(jdk: &Jdk, jars: &[&str]) -> Outcome {
     for file in &files {
         let verdict = library.judge(file);
         if !matches!(&*verdict.error, "" | "NoClassDefFoundError") {
-            println!("{}: {}", verdict.error, verdict.message);
+            let class = parser::parse(file)?;
+            println!(
+                "{}: {}: {}",
+                class.pool().class_name(class.this_class).escape_ascii(),
+                verdict.error,
+                verdict.message
+            );
         }
         *counts.entry(if verdict.error.is_empty() { "verified".to_owned() } else { verdict.error }).or_insert(0) += 1;
     }

@@ -71,6 +71,12 @@ impl Verifier<'_> {
     }
 
     fn check_jump(&mut self, map: &StackMap, target: u32) -> Verified {
+        let (bci, offset) = (self.bci, target.wrapping_sub(self.bci as u32) as i32);
+        require!(
+            self,
+            offset.unsigned_abs() <= 65535,
+            "Illegal target of jump or branch (bci {bci} + offset {offset})"
+        );
         let frame = self.declared_frame(map, target)?;
         require!(self, self.fits(frame)?, "Inconsistent stackmap frames at branch target {target}");
         Ok(())

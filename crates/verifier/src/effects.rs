@@ -31,6 +31,7 @@ impl Verifier<'_> {
     #[inline(always)]
     pub fn execute(&mut self, instruction: Instruction) -> Verified {
         use Instruction::*;
+        const WIDE: u8 = 196;
         const INT: Kind = Kind::Int;
         const OBJECT: Kind = Kind::Reference;
         let member = self.check_operands(instruction)?;
@@ -66,6 +67,7 @@ impl Verifier<'_> {
             MonitorEnter | MonitorExit => self.pop_identity(),
             Jsr(entry) if self.rules.inferring => self.push(Type::return_address(entry as u16)),
             Ret(_) if self.rules.inferring => Ok(()),
+            Ret(_) if self.bytecode[self.bci] == WIDE => Err(self.reject("Bad wide instruction", "")),
             Jsr(_) | Ret(_) => Err(self.reject(format_args!("Bad instruction: {:x}", self.bytecode[self.bci]), "")),
             Return(kind) => self.leave(kind),
             Throw => self.pop(self.rules.throwable, "Can only throw Throwable objects").map(drop),
@@ -151,7 +153,7 @@ impl Verifier<'_> {
             let plural = format!("{element:?}s").to_lowercase();
             let (prefix, plural) = match element {
                 Element::Reference => ("a", "objects or arrays"),
-                Element::Byte => ("b", "bytes or booleans"),
+                Element::Byte => ("b", "bytes or Booleans"),
                 _ => (&plural[..1], &*plural),
             };
             let inference = format_args!("Expecting to find array of {plural} on stack");
@@ -194,7 +196,7 @@ impl Verifier<'_> {
             require!(self, is_void, "Method expects a return value", "Wrong return type in function");
             require!(
                 self,
-                !self.this_uninitialized,
+                !(self.is_constructor && self.this_uninitialized),
                 "Constructor must call super() or this() before return",
                 "Constructor must call super() or this()"
             );

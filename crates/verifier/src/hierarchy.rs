@@ -1,6 +1,6 @@
 //! The questions that verification asks about other classes.
 
-use crate::{Error, Failure, Verified};
+use crate::{Error, Fault, Verified};
 
 /// Names are those of classes and interfaces, never arrays, and resolve through the loader of the verified class.
 pub trait Hierarchy {
@@ -38,7 +38,7 @@ impl<H: Hierarchy> Erased<'_, H> {
     fn ask<T>(&mut self, question: impl FnOnce(&mut H) -> Result<T, H::Error>) -> Verified<T> {
         question(self.hierarchy).map_err(|error| {
             self.error = Some(error);
-            Box::new(Failure::Hierarchy(()))
+            Box::new(Fault::Hierarchy)
         })
     }
 }

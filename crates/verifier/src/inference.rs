@@ -3,7 +3,7 @@
 
 use crate::effects::{each_target, falls_through};
 use crate::handlers::{Handlers, Thrown};
-use crate::locals::{Combination, Locals};
+use crate::locals::Combination;
 use crate::state::{Frame, Verifier};
 use crate::subroutines::Chains;
 use crate::types::{Span, Type};
@@ -83,7 +83,7 @@ impl Flow {
             each_target(instruction, |target| {
                 if !verifier.is_instruction(target as usize) {
                     let what = if matches!(instruction, Switch(_)) {
-                        "branch in opc_tableswitch"
+                        "branch in tableswitch"
                     } else {
                         "target of jump or branch"
                     };
@@ -115,7 +115,11 @@ impl Flow {
             let is_constructor = matches!(instruction, Instruction::Invoke(..)) && verifier.locals != before.locals;
             self.throw(verifier, handlers, before, chain)?;
             if !chain.range().is_empty() {
-                chain = self.mark_used(verifier, chain, instruction, is_constructor.then_some(before.locals));
+                let initialized = is_constructor.then(|| verifier.forest.differences(before.locals, verifier.locals));
+                for slot in used_slots(instruction).chain(initialized.unwrap_or_default()) {
+                    chain = self.chains.mark(&mut verifier.forest, chain, slot);
+                    self.check_memory(verifier)?;
+                }
                 handlers.forget();
             }
             // A constructor may throw when its object is initialized in part, so a handler must suit both states.
@@ -148,26 +152,6 @@ impl Flow {
         let size = verifier.forest.size() + verifier.stacks.len() + self.chains.size();
         require!(verifier, size < MEMORY_LIMIT, "Method is too complex to verify");
         Ok(())
-    }
-
-    /// Notes the locals that an instruction used. A constructor call uses those that it changed from `initial`.
-    fn mark_used(
-        &mut self,
-        verifier: &mut Verifier,
-        chain: Span,
-        instruction: Instruction,
-        initial: Option<Locals>,
-    ) -> Span {
-        let forest = &mut verifier.forest;
-        let mut slots: Vec<usize> = used_slots(instruction).collect();
-        if let Some(initial) = initial {
-            forest.map(initial, |slot, value| {
-                slots.extend((value.is_reference() && !value.is_object()).then_some(slot));
-                value
-            });
-            slots.retain(|&slot| forest.get(initial, slot) != forest.get(verifier.locals, slot));
-        }
-        slots.into_iter().fold(chain, |chain, slot| self.chains.mark(forest, chain, slot))
     }
 
     #[inline]
@@ -230,20 +214,20 @@ impl Flow {
     fn return_through(&mut self, verifier: &mut Verifier, chain: Span, slot: u16) -> Verified {
         let address = verifier.forest.get(verifier.locals, slot.into());
         let Some(entry) = address.subroutine() else {
-            require!(verifier, address == Type::TOP, "Register {slot} does not contain return address");
             return Err(verifier.bad_local(Kind::Reference, slot.into(), address));
         };
-        let Some(depth) = self.chains.depth_of(chain, entry) else {
-            return Err(verifier.reject("", "Illegal return from subroutine"));
-        };
+
         let subroutine = self.subroutines.entry(entry).or_default();
         require!(
             verifier,
             *subroutine.exit.get_or_insert(verifier.bci) == verifier.bci,
             "Multiple returns to single jsr"
         );
+        let Some(depth) = self.chains.depth_of(chain, entry) else {
+            return Err(verifier.reject("", "Illegal return from subroutine"));
+        };
         verifier.substitute(forget_uninitialized);
-        let (left, used) = (verifier.locals, self.chains.used_slots(&mut verifier.forest, chain, depth));
+        let (left, used) = (verifier.locals, self.chains.used_slots(&verifier.forest, chain, depth));
         for (jsr, next) in subroutine.callers.clone() {
             require!(verifier, next < self.is_join.len(), "Falling off the end of the code");
             if let Some(caller) = self.states.get(&jsr) {

@@ -47,27 +47,45 @@ pub enum Failure<E> {
     Hierarchy(E),
 }
 
+/// A [`Failure`] on its way out.
+enum Fault {
+    Verify(String),
+    ClassFormat(String),
+    /// A stack map cannot even be read.
+    Unreadable(&'static str),
+    /// The hierarchy has failed, and its error has been set aside.
+    Hierarchy,
+}
+
 /// Boxed, so that the result of each small step fits in registers.
-type Error = Box<Failure<()>>;
+type Error = Box<Fault>;
 type Verified<T = ()> = Result<T, Error>;
 
 /// Verifies the methods of a class that [`parser::parse_checked`] accepted.
 pub fn verify<H: Hierarchy>(class: &parser::ClassFile, hierarchy: &mut H) -> Result<(), Failure<H::Error>> {
     let mut erased = hierarchy::Erased { hierarchy, error: None };
-    verify_class(class, &mut erased).map_err(|failure| match *failure {
-        Failure::Verify(message) => Failure::Verify(message),
-        Failure::ClassFormat(message) => Failure::ClassFormat(message),
-        Failure::Hierarchy(()) => Failure::Hierarchy(erased.error.expect("a failed question leaves its error")),
+    verify_class(class, &mut erased).map_err(|fault| match *fault {
+        Fault::Verify(message) => Failure::Verify(message),
+        Fault::ClassFormat(message) => Failure::ClassFormat(message),
+        Fault::Unreadable(why) => Failure::ClassFormat(format!("StackMapTable format error: {why}")),
+        Fault::Hierarchy => Failure::Hierarchy(erased.error.expect("a failed question leaves its error")),
     })
 }
 
 fn verify_class(class: &parser::ClassFile, hierarchy: &mut dyn Hierarchy<Error = Error>) -> Verified {
-    if class.major_version >= 50 {
-        match checking::check(class, hierarchy) {
-            // Tools of that time rewrote code without its stack maps, so version 50 gets a second chance.
-            Err(failure) if class.major_version == 50 && *failure != Failure::Hierarchy(()) => {}
-            outcome => return outcome,
-        }
+    if class.major_version < 50 {
+        return inference::infer(class, hierarchy);
     }
-    inference::infer(class, hierarchy)
+    let Err(first) = checking::check(class, hierarchy) else { return Ok(()) };
+    let (50, Fault::Verify(reason) | Fault::ClassFormat(reason)) = (class.major_version, &*first) else {
+        return Err(first);
+    };
+    // Tools of that time rewrote code without its stack maps, so version 50 gets a second chance. If it fails that
+    // too, HotSpot throws the second error with the message of the first.
+    inference::infer(class, hierarchy).map_err(|mut second| {
+        if let Fault::Verify(message) | Fault::ClassFormat(message) = &mut *second {
+            message.clone_from(reason);
+        }
+        second
+    })
 }

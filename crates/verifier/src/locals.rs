@@ -29,6 +29,8 @@ pub struct Forest {
     /// A leaf holds types and any other node holds the indices of its children. Node 0 is all zeros, which makes it
     /// the empty tree of every height.
     nodes: Vec<[u32; WIDTH]>,
+    /// By node. It spares each constructor call a search of all the locals.
+    holds_uninitialized: Vec<bool>,
     /// The number of levels above the leaves.
     height: u32,
     combined: HashMap<(Combination, u32, u32), u32>,
@@ -38,6 +40,8 @@ impl Forest {
     pub fn reset(&mut self, max_locals: u16) {
         self.nodes.clear();
         self.nodes.push([0; WIDTH]);
+        self.holds_uninitialized.clear();
+        self.holds_uninitialized.push(false);
         self.height = max_locals.saturating_sub(1).checked_ilog2().unwrap_or(0) / BITS;
         if !self.combined.is_empty() {
             self.combined = HashMap::new();
@@ -68,7 +72,7 @@ impl Forest {
         let mut items = self.nodes[node as usize];
         if level == 0 {
             items[first..].iter_mut().zip(types).for_each(|(item, new)| *item = new.0);
-            return self.replace(node, items);
+            return self.replace(node, level, items);
         }
         let span = 1 << (BITS * level);
         while !types.is_empty() {
@@ -77,37 +81,52 @@ impl Forest {
             items[child] = self.write(items[child], level - 1, offset, part);
             (first, types) = (first + part.len(), rest);
         }
-        self.replace(node, items)
+        self.replace(node, level, items)
     }
 
     /// A node with these items: `node` itself if it has them.
     #[inline]
-    fn replace(&mut self, node: u32, items: [u32; WIDTH]) -> u32 {
+    fn replace(&mut self, node: u32, level: u32, items: [u32; WIDTH]) -> u32 {
         if self.nodes[node as usize] == items {
             return node;
         }
+        let holds_uninitialized = match level {
+            0 => items.iter().fold(false, |found, &item| found | Type(item).is_uninitialized()),
+            _ => items.iter().any(|&child| self.holds_uninitialized[child as usize]),
+        };
+        self.holds_uninitialized.push(holds_uninitialized);
         self.nodes.push(items);
         self.nodes.len() as u32 - 1
     }
 
-    /// Applies `change` to each slot and its type. It must leave `TOP` alone, and may not be shown it.
+    /// Applies `change`, which must leave all but uninitialized objects as they are.
     #[inline]
-    pub fn map(&mut self, locals: Locals, mut change: impl FnMut(usize, Type) -> Type) -> Locals {
-        Locals(self.map_node(locals.0, self.height, 0, &mut change))
+    pub fn substitute(&mut self, locals: Locals, change: &impl Fn(Type) -> Type) -> Locals {
+        Locals(self.substitute_in(locals.0, self.height, change))
     }
 
-    fn map_node(&mut self, node: u32, level: u32, first: usize, change: &mut impl FnMut(usize, Type) -> Type) -> u32 {
-        if node == 0 {
-            return 0;
+    fn substitute_in(&mut self, node: u32, level: u32, change: &impl Fn(Type) -> Type) -> u32 {
+        if !self.holds_uninitialized[node as usize] {
+            return node;
         }
-        let mut items = self.nodes[node as usize];
-        let slots = items.iter_mut().enumerate().map(|(position, item)| (first + (position << (BITS * level)), item));
-        if level == 0 {
-            slots.for_each(|(slot, item)| *item = change(slot, Type(*item)).0);
-        } else {
-            slots.for_each(|(slot, item)| *item = self.map_node(*item, level - 1, slot, change));
+        let items = match level {
+            0 => self.nodes[node as usize].map(|item| change(Type(item)).0),
+            _ => self.nodes[node as usize].map(|child| self.substitute_in(child, level - 1, change)),
+        };
+        self.replace(node, level, items)
+    }
+
+    /// The slots in which two trees differ.
+    pub fn differences(&self, a: Locals, b: Locals) -> Vec<usize> {
+        // Level by level: the position of each pair of items that differ, and the pair.
+        let mut pairs = vec![(0, (a.0, b.0))];
+        for _ in 0..=self.height {
+            let children = |(position, (a, b)): (usize, (u32, u32))| {
+                (position * WIDTH..).zip(self.nodes[a as usize].into_iter().zip(self.nodes[b as usize]))
+            };
+            pairs = pairs.into_iter().flat_map(children).filter(|(_, (a, b))| a != b).collect();
         }
-        self.replace(node, items)
+        pairs.into_iter().map(|(slot, _)| slot).collect()
     }
 
     /// Combines the types of each slot in which the trees differ. Gives `old` itself if nothing changes.
@@ -146,7 +165,7 @@ impl Forest {
                 };
             }
         }
-        let result = self.replace(old, items);
+        let result = self.replace(old, level, items);
         if is_worth_remembering {
             self.combined.insert((kind, old, new), result);
         }

@@ -3,7 +3,7 @@
 use crate::locals::Locals;
 use crate::state::{Frame, Verifier, malformed};
 use crate::types::{Span, Type};
-use crate::{Error, Verified};
+use crate::{Error, Fault, Verified};
 use parser::bytecode::{Instruction, decode};
 use parser::{Constant, Reader, Truncated};
 
@@ -17,13 +17,19 @@ pub struct StackMap {
 
 impl From<Truncated> for Error {
     fn from(_: Truncated) -> Self {
-        bad("access beyond the end of attribute")
+        unreadable("access beyond the end of attribute")
     }
 }
 
 #[cold]
-fn bad(fault: &str) -> Error {
-    malformed(format_args!("StackMapTable format error: {fault}"))
+fn unreadable(why: &'static str) -> Error {
+    Box::new(Fault::Unreadable(why))
+}
+
+/// The table can be read, but does not suit its method.
+#[cold]
+fn unsuitable(why: &str) -> Error {
+    malformed(format_args!("StackMapTable format error: {why}"))
 }
 
 impl StackMap {
@@ -52,7 +58,7 @@ impl StackMap {
             let stack_items = match kind {
                 0..64 | 251 => 0,
                 64..128 | 247 => 1,
-                128..247 => return Err(bad("reserved frame type")),
+                128..247 => return Err(unreadable("reserved frame type")),
                 248..251 => {
                     frame.locals = self.chop(verifier, frame.locals, 251 - kind)?;
                     this_slot = this_slot.filter(|&slot| slot < self.declared.len());
@@ -93,13 +99,13 @@ impl StackMap {
             self.frames.push((bci, frame));
             earliest = bci + 1;
         }
-        if input.is_empty() { Ok(()) } else { Err(bad("wrong attribute size")) }
+        if input.is_empty() { Ok(()) } else { Err(unreadable("wrong attribute size")) }
     }
 
     fn chop(&mut self, verifier: &mut Verifier, locals: Locals, count: u8) -> Verified<Locals> {
         let before = self.declared.len();
         for _ in 0..count {
-            if self.declared.pop().ok_or_else(|| bad("bad chop"))?.is_second_half() {
+            if self.declared.pop().ok_or_else(|| unsuitable("bad chop"))?.is_second_half() {
                 self.declared.pop();
             }
         }
@@ -109,7 +115,7 @@ impl StackMap {
 }
 
 fn check_size(slots: usize, limit: usize) -> Verified {
-    if slots <= limit { Ok(()) } else { Err(bad("bad type array size")) }
+    if slots <= limit { Ok(()) } else { Err(unsuitable("bad type array size")) }
 }
 
 #[inline]
@@ -120,16 +126,16 @@ fn read_type(verifier: &mut Verifier, input: &mut Reader) -> Verified<Type> {
         tag @ 0..7 => Ok(SIMPLE[usize::from(tag)]),
         7 => {
             let index = input.u16()?;
-            let Some(Constant::Class(_)) = verifier.pool.get(index) else { return Err(bad("bad class index")) };
+            let Some(Constant::Class(_)) = verifier.pool.get(index) else { return Err(unreadable("bad class index")) };
             Ok(verifier.rules.types.class(index))
         }
         8 => {
             let bci = input.u16()?;
             match decode(verifier.bytecode, bci.into()) {
                 Ok((Instruction::New(_), _)) if verifier.is_instruction(bci.into()) => Ok(Type::uninitialized(bci)),
-                _ => Err(bad("bad offset for Uninitialized")),
+                _ => Err(unsuitable("bad offset for Uninitialized")),
             }
         }
-        _ => Err(bad("bad verification type")),
+        _ => Err(unreadable("bad verification type")),
     }
 }

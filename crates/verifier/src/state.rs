@@ -4,7 +4,7 @@ use crate::handlers::Thrown;
 use crate::locals::{Forest, Locals};
 use crate::subtyping::Subtyping;
 use crate::types::{Span, Type};
-use crate::{Error, Failure, Hierarchy, Verified};
+use crate::{Error, Fault, Hierarchy, Verified};
 use hashbrown::HashSet;
 use parser::bytecode::{DecodeError, Instruction, Kind, decode};
 use parser::mutf8::to_string;
@@ -34,6 +34,7 @@ pub struct Verifier<'a> {
     pub max_locals: usize,
     /// What the method returns.
     pub result: Type,
+    pub is_constructor: bool,
     /// Whether an instruction starts at each bytecode index.
     starts: Vec<bool>,
     pub forest: Forest,
@@ -58,6 +59,7 @@ impl<'a> Verifier<'a> {
             max_stack: 0,
             max_locals: 0,
             result: Type::TOP,
+            is_constructor: false,
             starts: Vec::new(),
             forest: Forest::default(),
             stacks: Vec::new(),
@@ -88,7 +90,8 @@ impl<'a> Verifier<'a> {
         self.stacks.clear();
         self.stack.clear();
         let current = self.rules.current;
-        self.this_uninitialized = self.pool.utf8(method.name_index) == b"<init>" && current != Type::OBJECT;
+        self.is_constructor = self.pool.utf8(method.name_index) == b"<init>";
+        self.this_uninitialized = self.is_constructor && current != Type::OBJECT;
         if method.access_flags & access::STATIC == 0 {
             self.stack.push(if self.this_uninitialized { Type::UNINITIALIZED_THIS } else { current });
         }
@@ -131,8 +134,8 @@ impl<'a> Verifier<'a> {
     #[cold]
     fn undecodable(&self, error: DecodeError) -> Error {
         let (checking, inference) = match error {
-            DecodeError::Truncated => ("Bad instruction", "Code stops in the middle of an instruction"),
-            DecodeError::BadArrayType => ("Illegal primitive array type", "Bad type passed to newarray"),
+            DecodeError::Truncated => ("Bad instruction", "Code stops in the middle of instruction"),
+            DecodeError::BadArrayType => ("Illegal newarray instruction", "Bad type passed to newarray"),
             _ => ("Bad instruction", "Illegal instruction found at offset"),
         };
         let bci = self.bci;
@@ -146,7 +149,7 @@ impl<'a> Verifier<'a> {
     /// A `VerifyError`, with the message of whichever verifier is running.
     #[cold]
     pub fn reject(&self, checking: impl ToString, inference: impl ToString) -> Error {
-        Box::new(Failure::Verify(if self.rules.inferring { inference.to_string() } else { checking.to_string() }))
+        Box::new(Fault::Verify(if self.rules.inferring { inference.to_string() } else { checking.to_string() }))
     }
 
     #[cold]
@@ -155,19 +158,19 @@ impl<'a> Verifier<'a> {
         let texts = [self.pool.class_name(self.class.this_class), self.pool.utf8(method.name_index), signature];
         let [class, name, text] = texts.map(to_string);
         match &mut *error {
-            Failure::Verify(message) | Failure::ClassFormat(message) if self.rules.inferring => {
+            Fault::Verify(message) | Fault::ClassFormat(message) if self.rules.inferring => {
                 *message = format!("(class: {class}, method: {name} signature: {text}) {message}");
             }
-            Failure::Verify(message) => {
+            Fault::Verify(message) => {
                 *message += &format!("\nException Details:\n  Location:\n    {class}.{name}{text} @{}\n", self.bci);
             }
-            Failure::ClassFormat(message) => {
+            Fault::ClassFormat(message) => {
                 let parameters: Vec<_> = descriptor::parameters(signature).map(descriptor::to_java).collect();
                 let (result, class) =
                     (descriptor::to_java(descriptor::return_type(signature)), class.replace('/', "."));
                 *message += &format!(" in method '{result} {class}.{name}({})'", parameters.join(", "));
             }
-            Failure::Hierarchy(()) => {}
+            Fault::Unreadable(_) | Fault::Hierarchy => {}
         }
         error
     }
@@ -234,6 +237,7 @@ impl<'a> Verifier<'a> {
             Type::LONG => "long",
             Type::DOUBLE => "double",
             _ if found.is_object() => return self.reject("Bad type on operand stack", mismatch),
+
             _ => "object/array",
         };
         self.reject("Bad type on operand stack", format_args!("Expecting to find {wanted} on stack"))
@@ -243,7 +247,7 @@ impl<'a> Verifier<'a> {
     pub fn load(&self, kind: Kind, slot: u16) -> Verified<Type> {
         let slot = usize::from(slot);
         if slot + kind.slots() > self.max_locals {
-            let message = ["Illegal local variable number", "get long/double overflows locals"][kind.slots() - 1];
+            let message = ["Local variable table overflow", "get long/double overflows locals"][kind.slots() - 1];
             return Err(self.reject(message, message));
         }
         let value = self.forest.get(self.locals, slot);
@@ -279,10 +283,10 @@ impl<'a> Verifier<'a> {
         Ok(())
     }
 
-    /// Changes types wherever they are, in the locals or on the stack.
+    /// Changes the types of uninitialized objects wherever they are, in the locals or on the stack.
     #[inline]
     pub fn substitute(&mut self, change: impl Fn(Type) -> Type) {
-        self.locals = self.forest.map(self.locals, |_, value| change(value));
+        self.locals = self.forest.substitute(self.locals, &change);
         self.stack.iter_mut().for_each(|value| *value = change(*value));
     }
 }
@@ -290,5 +294,5 @@ impl<'a> Verifier<'a> {
 /// A `ClassFormatError`.
 #[cold]
 pub fn malformed(message: Arguments) -> Error {
-    Box::new(Failure::ClassFormat(message.to_string()))
+    Box::new(Fault::ClassFormat(message.to_string()))
 }

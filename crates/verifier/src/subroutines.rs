@@ -82,12 +82,7 @@ impl Chains {
     }
 
     /// The slots that the call at `depth` has used.
-    pub fn used_slots(&self, forest: &mut Forest, chain: Span, depth: usize) -> Vec<usize> {
-        let mut slots = Vec::new();
-        forest.map(self.0[chain.range()][depth].used, |slot, mark| {
-            slots.extend((mark == USED).then_some(slot));
-            mark
-        });
-        slots
+    pub fn used_slots(&self, forest: &Forest, chain: Span, depth: usize) -> Vec<usize> {
+        forest.differences(self.0[chain.range()][depth].used, Locals::default())
     }
 }

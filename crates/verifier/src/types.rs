@@ -73,6 +73,11 @@ impl Type {
         self.0 >= UNINITIALIZED
     }
 
+    #[inline]
+    pub fn is_uninitialized(self) -> bool {
+        self.is_reference() & !self.is_object()
+    }
+
     /// Null, or an initialized object or array.
     #[inline]
     pub fn is_object(self) -> bool {

@@ -43,6 +43,10 @@ pub(super) struct Attribute<'a> {
 }
 
 impl Attribute<'_> {
+    pub fn has_room_for(&self, bytes: u32) -> bool {
+        self.input.offset() - self.start + bytes <= self.length
+    }
+
     /// Whether exactly the body has been read.
     pub fn is_consumed(&self) -> bool {
         self.input.offset() - self.start == self.length
@@ -66,8 +70,8 @@ impl<'a> Checker<'a> {
                 return Err(match owner {
                     Owner::Class => self.error(format_args!("Attribute name has bad constant pool index {index}")),
                     Owner::Field => self.error(format_args!("Invalid field attribute index {index}")),
-                    Owner::Method => self.error(format_args!("Invalid method attribute name at {index}")),
-                    Owner::Code => self.error(format_args!("Invalid code attribute name at {index}")),
+                    Owner::Method => self.error(format_args!("Invalid method attribute name index {index}")),
+                    Owner::Code => self.error(format_args!("Invalid code attribute name index {index}")),
                     Owner::RecordComponent => self.error(format_args!("Invalid Record attribute name index {index}")),
                 });
             }
@@ -113,7 +117,7 @@ impl<'a> Checker<'a> {
             _ => require!(self, false, "Invalid Signature attribute length {length} in Record component"),
         }
         let index = attribute.input.u16()?;
-        require!(self, self.is(index, tag::UTF8), "Invalid Signature attribute at constant pool index {index}");
+        require!(self, self.is(index, tag::UTF8), "Invalid constant pool index {index} in Signature attribute");
         Ok(())
     }
 

@@ -19,14 +19,14 @@ impl<'a> Checker<'a> {
             has_bootstrap_methods |= name == BootstrapMethods;
             let has_right_length = match name {
                 SourceFile | NestHost => length == 2 && this.check_index(attribute)?,
-                EnclosingMethod => length == 4 && this.check_enclosing_method(attribute)?,
+                EnclosingMethod => return this.check_enclosing_method(attribute),
                 NestMembers | PermittedSubclasses => this.check_class_list(attribute)?,
                 InnerClasses => this.check_inner_classes(attribute)?,
                 BootstrapMethods => return this.check_bootstrap_methods(attribute),
                 Record => return this.check_record(attribute),
                 _ => true,
             };
-            require!(this, has_right_length, "Wrong {name:?} attribute length {length}");
+            require!(this, has_right_length, "Wrong {name:?} attribute length");
             Ok(())
         })?;
         require!(
@@ -37,7 +37,7 @@ impl<'a> Checker<'a> {
         Ok(offset)
     }
 
-    // The next four checks return whether the attribute is as long as its contents.
+    // The checks that return a `bool` say whether the attribute is as long as its contents.
 
     fn check_index(&self, attribute: &mut Attribute) -> Checked<bool> {
         let index = attribute.input.u16()?;
@@ -50,13 +50,14 @@ impl<'a> Checker<'a> {
         Ok(attribute.is_consumed())
     }
 
-    fn check_enclosing_method(&self, attribute: &mut Attribute) -> Checked<bool> {
+    fn check_enclosing_method(&self, attribute: &mut Attribute) -> Checked {
+        require!(self, attribute.length == 4, "Wrong EnclosingMethod attribute length {}", attribute.length);
         let [class, method] = attribute.input.row()?;
         require!(self, class != 0, "Invalid class index in EnclosingMethod attribute");
-        require!(self, self.is(class, CLASS), "Invalid or out-of-range class index in EnclosingMethod attribute");
+        require!(self, self.is(class, CLASS), "Invalid or out-of-bounds class index in EnclosingMethod attribute");
         let is_method = method == 0 || self.is(method, NAME_AND_TYPE);
-        require!(self, is_method, "Invalid or out-of-range method index in EnclosingMethod attribute");
-        Ok(attribute.is_consumed())
+        require!(self, is_method, "Invalid or out-of-bounds method index in EnclosingMethod attribute");
+        Ok(())
     }
 
     fn check_class_list(&self, attribute: &mut Attribute) -> Checked<bool> {
@@ -83,7 +84,7 @@ impl<'a> Checker<'a> {
         for [inner, outer, name, flags] in attribute.input.table()? {
             require!(self, self.is(inner, CLASS), "inner_class_info_index {inner} has bad constant type");
             require!(self, outer == 0 || self.is(outer, CLASS), "outer_class_info_index {outer} has bad constant type");
-            require!(self, !self.is_array(outer), "Outer class is an array class in InnerClasses attribute");
+            require!(self, !self.is_array(outer), "Outer class is an array class");
             require!(self, name == 0 || self.is(name, UTF8), "inner_name_index {name} has bad constant type");
             require!(self, inner != outer, "Class is both outer and inner class");
             entries.push([inner, outer, name, self.nested_class_flags(flags)?]);
@@ -100,9 +101,15 @@ impl<'a> Checker<'a> {
         let count = attribute.input.u16()?;
         require!(self, u32::from(count) >= self.bootstrap_methods_needed, "Short length on BootstrapMethods");
         for _ in 0..count {
-            let method = attribute.input.u16()?;
+            let [method, argument_count] = attribute.input.row()?;
+            require!(
+                self,
+                attribute.has_room_for(2 * u32::from(argument_count)),
+                "Invalid BootstrapMethods num_bootstrap_methods or num_bootstrap_arguments value"
+            );
             require!(self, self.is(method, METHOD_HANDLE), "bootstrap_method_index {method} has bad constant type");
-            for [argument] in attribute.input.table()? {
+            for _ in 0..argument_count {
+                let argument = attribute.input.u16()?;
                 let is_loadable = matches!(self.tag(argument), INTEGER..=STRING | METHOD_HANDLE..=DYNAMIC);
                 require!(self, is_loadable, "argument_index {argument} has bad constant type");
             }

@@ -4,7 +4,7 @@ use super::attributes::{Attribute, Owner};
 use super::{Checked, Checker};
 use crate::attribute_name::AttributeName::{LineNumberTable, LocalVariableTable, LocalVariableTypeTable};
 use crate::constant_pool::tag;
-use crate::descriptor;
+use crate::{FormatError, descriptor};
 
 /// The variables in a method's two tables, each as its range, slot and name packed into one sortable word.
 #[derive(Default)]
@@ -48,7 +48,7 @@ impl<'a> Checker<'a> {
         let (what, count) = (table.name, { table.input }.u16()?);
         require!(self, table.length == 2 + 10 * u32::from(count), "{what:?} has wrong length");
         for [start, length, name, signature, slot] in table.input.table()? {
-            require!(self, start < code_length, "Invalid pc {start} in {what:?}");
+            require!(self, start < code_length, "Invalid start_pc {start} in {what:?}");
             require!(self, length <= code_length - start, "Invalid length {length} in {what:?}");
             require!(self, self.is(name, tag::UTF8), "Name index {name} in {what:?} has bad constant type");
             require!(
@@ -80,9 +80,9 @@ impl<'a> Checker<'a> {
         self.variables.generic.sort_unstable();
         let Variables { plain, generic } = &self.variables;
         let name = |key: u64| self.text(key as u16);
-        for &key in generic {
-            let is_listed = plain.binary_search(&key).is_ok();
-            require!(self, is_listed, "LVTT entry for '{}' does not match any LVT entry", name(key));
+        if let Some(&key) = generic.iter().find(|key| plain.binary_search(key).is_err()) {
+            let entry = self.error(format_args!("LVTT entry for '{}'", name(key)));
+            return Err(FormatError::new(entry.message + " does not match any LVT entry"));
         }
         for (what, keys) in [(LocalVariableTable, plain), (LocalVariableTypeTable, generic)] {
             for &[key, next] in keys.array_windows() {

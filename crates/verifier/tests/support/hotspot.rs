@@ -17,8 +17,12 @@ pub struct Case {
 }
 
 impl Case {
+    /// Whether both verifiers accept, or both reject.
+    ///
+    /// After verifying a method with subroutines, HotSpot computes its reference maps, and gives up on a few that the
+    /// JVMS allows with a plain `LinkageError`. That is no verdict of its verifier.
     pub fn agrees(&self) -> bool {
-        self.ours.error.is_empty() == self.theirs.error.is_empty()
+        self.ours.error.is_empty() == matches!(&*self.theirs.error, "" | "LinkageError")
     }
 }
 
