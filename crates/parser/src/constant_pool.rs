@@ -121,7 +121,7 @@ impl<'a> ConstantPool<'a> {
         self.entry(index).and_then(|(_, mut input)| input.row().ok()).unwrap_or([0; N])
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, index: u16) -> Option<Constant<'a>> {
         let (tag, input) = self.entry(index)?;
         decode(tag, input).ok()
@@ -164,7 +164,7 @@ fn text(mut input: Reader<'_>) -> Result<&[u8], Truncated> {
     input.take(length.into())
 }
 
-#[inline]
+#[inline(always)]
 fn decode(tag: u8, mut input: Reader<'_>) -> Result<Constant<'_>, Truncated> {
     use Constant::*;
     Ok(match tag {

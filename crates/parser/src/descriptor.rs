@@ -68,8 +68,7 @@ pub(crate) fn split_field<'a>(rest: &mut &'a [u8]) -> Option<&'a [u8]> {
 
 /// Whether `name` is the internal form of the name of a class or interface, not of an array (JVMS 4.2.1).
 pub fn is_class_name(name: &[u8]) -> bool {
-    // Without an early exit the compiler checks many bytes at a time.
-    let forbidden = name.iter().fold(false, |found, byte| found | matches!(byte, b'.' | b';' | b'['));
+    let forbidden = mutf8::any_byte(name, |byte| (byte == b'.') | (byte == b';') | (byte == b'['));
     let pairs = name.iter().zip(name.iter().skip(1));
     let empty_part = pairs.fold(false, |found, (&a, &b)| found | ((a == b'/') & (b == b'/')));
     !(forbidden || empty_part || matches!(name, [] | [b'/', ..] | [.., b'/']))

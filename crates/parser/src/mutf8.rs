@@ -35,7 +35,7 @@ pub fn to_string(bytes: &[u8]) -> String {
 /// Whether `bytes` are well formed. Class files before version 48 may spend more bytes on a unit than it needs.
 #[inline]
 pub(crate) fn is_valid(mut bytes: &[u8], allow_overlong: bool) -> bool {
-    if bytes.iter().fold(true, |ascii, &byte| ascii & (byte as i8 > 0)) {
+    if !any_byte(bytes, |byte| byte as i8 <= 0) {
         return true;
     }
     while let Some((unit, length)) = first_unit(bytes) {
@@ -64,5 +64,21 @@ fn first_unit(bytes: &[u8]) -> Option<(u16, usize)> {
             Some((bits(a, 0x0f) << 12 | bits(b, 0x3f) << 6 | bits(c, 0x3f), 3))
         }
         _ => None,
+    }
+}
+
+/// Whether `test` holds for any byte. It goes by whole blocks, which the compiler tests in one step, and lets the last
+/// overlap: most texts here are so short that a loop over the odd bytes would take longer than the rest.
+#[inline(always)]
+pub(crate) fn any_byte(bytes: &[u8], test: impl Fn(u8) -> bool) -> bool {
+    let any = |block: &[u8]| block.iter().fold(false, |found, &byte| found | test(byte));
+    if let Some(last) = bytes.last_chunk::<16>() {
+        bytes.as_chunks::<16>().0.iter().any(|block| any(block)) | any(last)
+    } else if let (Some(first), Some(last)) = (bytes.first_chunk::<8>(), bytes.last_chunk::<8>()) {
+        any(first) | any(last)
+    } else if let (Some(first), Some(last)) = (bytes.first_chunk::<4>(), bytes.last_chunk::<4>()) {
+        any(first) | any(last)
+    } else {
+        any(bytes)
     }
 }

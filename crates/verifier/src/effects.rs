@@ -34,7 +34,12 @@ impl Verifier<'_> {
         const WIDE: u8 = 196;
         const INT: Kind = Kind::Int;
         const OBJECT: Kind = Kind::Reference;
-        let member = self.check_operands(instruction)?;
+        if matches!(
+            instruction,
+            Switch(_) | New(_) | NewReferenceArray(_) | NewMultiArray(..) | CheckCast(_) | InstanceOf(_)
+        ) {
+            self.check_operands(instruction)?;
+        }
         match instruction {
             Nop | Goto(_) => Ok(()),
             Null => self.push(Type::NULL),
@@ -71,12 +76,12 @@ impl Verifier<'_> {
             Jsr(_) | Ret(_) => Err(self.reject(format_args!("Bad instruction: {:x}", self.bytecode[self.bci]), "")),
             Return(kind) => self.leave(kind),
             Throw => self.pop(self.rules.throwable, "Can only throw Throwable objects").map(drop),
-            GetStatic(_) => self.get_static(member),
-            PutStatic(_) => self.put_static(member),
-            GetField(_) => self.get_field(member),
-            PutField(_) => self.put_field(member),
-            Invoke(kind, _) => self.invoke(Some(kind), member),
-            InvokeDynamic(_) => self.invoke(None, member),
+            GetStatic(index) => self.get_static(self.field(index)?),
+            PutStatic(index) => self.put_static(self.field(index)?),
+            GetField(index) => self.get_field(self.field(index)?),
+            PutField(index) => self.put_field(self.field(index)?),
+            Invoke(kind, index) => self.method(kind, index).and_then(|method| self.invoke(Some(kind), method)),
+            InvokeDynamic(index) => self.invoke(None, self.call_site(index)?),
             New(_) => self.push(Type::uninitialized(self.bci as u16)),
             NewArray(element) => self.create_array(1, Type::primitive_array(element)),
             NewReferenceArray(index) => {

@@ -10,6 +10,7 @@ use hashbrown::HashMap;
 
 const BITS: u32 = 4;
 const WIDTH: usize = 1 << BITS;
+const MOST_REMEMBERED: usize = 1 << 20;
 
 /// A tree in a [`Forest`]. The default has `TOP` in every slot.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Default)]
@@ -167,6 +168,9 @@ impl Forest {
         }
         let result = self.replace(old, level, items);
         if is_worth_remembering {
+            if self.combined.len() == MOST_REMEMBERED {
+                self.combined.clear();
+            }
             self.combined.insert((kind, old, new), result);
         }
         Ok(result)

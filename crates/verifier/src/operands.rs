@@ -1,6 +1,7 @@
 //! The static constraints on an instruction's operands (JVMS 4.9.1): those that do not depend on any types.
 //!
-//! They hold even in unreachable code, and `effects` relies on them.
+//! `effects` checks each where it uses the operand. They hold even in the unreachable code that type inference skips,
+//! so that also checks them all beforehand.
 
 use crate::Verified;
 use crate::state::Verifier;
@@ -19,17 +20,12 @@ pub struct Symbolic {
 }
 
 impl Verifier<'_> {
-    /// Returns what the instruction refers to, if that is a member, so that it is looked up only once.
-    #[inline(always)]
-    pub fn check_operands(&mut self, instruction: Instruction) -> Verified<Symbolic> {
+    pub fn check_operands(&mut self, instruction: Instruction) -> Verified {
         use Instruction::*;
         match instruction {
-            GetStatic(index) | PutStatic(index) | GetField(index) | PutField(index) => match self.pool.get(index) {
-                Some(Constant::Fieldref { class, name_and_type }) => return Ok(self.symbolic(class, name_and_type)),
-                _ => return Err(self.bad_constant(index)),
-            },
-            Invoke(kind, index) => return self.check_invoke(kind, index),
-            InvokeDynamic(index) => return self.check_call_site(index),
+            GetStatic(index) | PutStatic(index) | GetField(index) | PutField(index) => _ = self.field(index)?,
+            Invoke(kind, index) => _ = self.method(kind, index)?,
+            InvokeDynamic(index) => _ = self.call_site(index)?,
             Ldc(index) => _ = self.loadable(index, 1)?,
             Ldc2(index) => _ = self.loadable(index, 2)?,
             Switch(switch) => self.check_switch(switch)?,
@@ -61,7 +57,15 @@ impl Verifier<'_> {
             }
             _ => {}
         }
-        Ok(Symbolic::default())
+        Ok(())
+    }
+
+    #[inline]
+    pub fn field(&self, index: u16) -> Verified<Symbolic> {
+        match self.pool.get(index) {
+            Some(Constant::Fieldref { class, name_and_type }) => Ok(self.symbolic(class, name_and_type)),
+            _ => Err(self.bad_constant(index)),
+        }
     }
 
     #[inline]
@@ -126,7 +130,7 @@ impl Verifier<'_> {
         Ok(())
     }
 
-    fn check_call_site(&self, index: u16) -> Verified<Symbolic> {
+    pub fn call_site(&self, index: u16) -> Verified<Symbolic> {
         let Some(Constant::InvokeDynamic { name_and_type, .. }) = self.pool.get(index) else {
             return Err(self.bad_constant(index));
         };
@@ -137,7 +141,7 @@ impl Verifier<'_> {
         Ok(site)
     }
 
-    fn check_invoke(&mut self, kind: InvokeKind, index: u16) -> Verified<Symbolic> {
+    pub fn method(&mut self, kind: InvokeKind, index: u16) -> Verified<Symbolic> {
         let allows_interface =
             kind == InvokeKind::Interface || kind != InvokeKind::Virtual && self.class.major_version >= 52;
         let (method, of_interface) = match self.pool.get(index) {

@@ -144,8 +144,7 @@ impl<'a> Subtyping<'a> {
         } else if self.is_interface(b)? {
             b
         } else {
-            let (ours, theirs) = (self.ancestry(a)?, self.ancestry(b)?);
-            ours.into_iter().find(|class| theirs.contains(class)).unwrap_or(Type::OBJECT)
+            self.common_superclass(a, b)?
         };
         for _ in 0..dimensions {
             merged = self.types.array_of(merged);
@@ -154,18 +153,22 @@ impl<'a> Subtyping<'a> {
         Ok(merged)
     }
 
-    /// The class and its superclasses, without `Object`.
-    fn ancestry(&mut self, mut class: Type) -> Verified<Vec<Type>> {
-        let mut ancestry = Vec::new();
-        // Names can repeat where the classes come from several loaders.
-        while class != Type::OBJECT && !ancestry.contains(&class) {
-            ancestry.push(class);
+    fn common_superclass(&mut self, a: Type, b: Type) -> Verified<Type> {
+        let mut class = a;
+        let mut seen = Vec::new();
+        // The name of a superclass from another loader may mean a different class here, so even `a` is tested, and
+        // names can repeat.
+        while class != Type::OBJECT && !seen.contains(&class) {
+            if self.is_assignable(b, class)? && self.is_assignable(a, class)? {
+                return Ok(class);
+            }
+            seen.push(class);
             class = if class == self.current {
                 self.superclass
             } else {
                 self.hierarchy.superclass(self.types.name(class))?.map_or(Type::OBJECT, |name| self.types.named(name))
             };
         }
-        Ok(ancestry)
+        Ok(Type::OBJECT)
     }
 }

@@ -25,6 +25,10 @@ fn verifies_quickly(body: impl Fn(&mut Builder) -> Body) {
     }
 }
 
+fn body(max_stack: u16, max_locals: u16, code: &[u8], frames: &[Vec<u8>]) -> Body {
+    Body { max_stack, max_locals, code: code.into(), frames: frames.into(), handlers: vec![] }
+}
+
 /// A frame with an `int` in local 0 and `TOP` in the rest of `locals`, and with `int`s on the stack.
 fn full_frame(delta: u16, locals: u16, stack: u16) -> Vec<u8> {
     let unused = vec![0; usize::from(locals) - 1];
@@ -55,13 +59,7 @@ fn a_store_to_a_new_local_before_every_branch() {
     let step = |n: u16| [vec![3, 196, 54], u2(&[1 + n * 9]), vec![26, 153, 0, 3]].concat();
     let code: Vec<u8> = (0..7000).flat_map(step).chain([RETURN]).collect();
     let frames = [vec![full_frame(9, MAX, 0)], vec![vec![8]; 6999]].concat();
-    verifies_quickly(|_| Body {
-        max_stack: 1,
-        max_locals: MAX,
-        code: code.clone(),
-        frames: frames.clone(),
-        handlers: vec![],
-    });
+    verifies_quickly(|_| body(1, MAX, &code, &frames));
 }
 
 #[test]
@@ -70,13 +68,7 @@ fn a_switch_with_a_target_for_every_case() {
     let words = [first - 1, 0, cases - 1].into_iter().chain(first - 1..first - 1 + cases).flat_map(u32::to_be_bytes);
     let code: Vec<u8> = [26, 170, 0, 0].into_iter().chain(words).chain([RETURN; 13000]).collect();
     let frames = [vec![full_frame(first as u16, MAX, 0)], vec![vec![0]; 12999]].concat();
-    verifies_quickly(|_| Body {
-        max_stack: 1,
-        max_locals: MAX,
-        code: code.clone(),
-        frames: frames.clone(),
-        handlers: vec![],
-    });
+    verifies_quickly(|_| body(1, MAX, &code, &frames));
 }
 
 #[test]
@@ -109,13 +101,7 @@ fn branches_under_a_deep_stack() {
     let branches = (0..8000u16).flat_map(|n| [vec![26, 153], u2(&[32000 - 4 * n - 1])].concat());
     let code: Vec<u8> = [3; 30000].into_iter().chain(branches).chain([RETURN]).collect();
     let frames = vec![full_frame(62000, 1, 30000)];
-    verifies_quickly(|_| Body {
-        max_stack: MAX,
-        max_locals: 1,
-        code: code.clone(),
-        frames: frames.clone(),
-        handlers: vec![],
-    });
+    verifies_quickly(|_| body(MAX, 1, &code, &frames));
 }
 
 #[test]

@@ -139,7 +139,7 @@ impl<'a> Checker<'a> {
             return is_identifier(name, false);
         }
         let is_forbidden = |byte| matches!(byte, b'.' | b';' | b'[' | b'/') | (is_method & matches!(byte, b'<' | b'>'));
-        !name.is_empty() && !name.iter().fold(false, |found, &byte| found | is_forbidden(byte))
+        !name.is_empty() && !mutf8::any_byte(name, is_forbidden)
     }
 }
 
