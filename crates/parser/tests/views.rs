@@ -70,6 +70,16 @@ fn an_attribute_means_nothing_before_its_version() {
 }
 
 #[test]
+fn only_some_attributes_may_be_repeated() {
+    let twice = |name| {
+        let method = [u2(&[0x100, 5, 6, 2]), attribute(7, &[0, 0]).repeat(2)].concat();
+        checked(&class(61, &["m", "()V", name], &[method], &[])).err().map(|error| error.message)
+    };
+    assert_eq!(twice("Exceptions").unwrap(), "Multiple Exceptions attributes in class file A");
+    assert_eq!([twice("Mine"), twice("SourceFile")], [None, None]);
+}
+
+#[test]
 fn annotations_may_nest_to_any_depth() {
     let nested = [&[b'@'][..], &u2(&[6, 1, 1])].concat().repeat(1_000_000);
     let body = [u2(&[2, 6, 1, 1]), nested, vec![b'[', 0, 1, b'e', 0, 1, 0, 1], u2(&[7, 0])].concat();

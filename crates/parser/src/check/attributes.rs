@@ -22,7 +22,7 @@ impl Owner {
     fn allows_only_one(self, name: AttributeName) -> bool {
         match name {
             StackMapTable => self == Owner::Code,
-            Code | MethodParameters | AnnotationDefault => self == Owner::Method,
+            Code | Exceptions | MethodParameters | AnnotationDefault => self == Owner::Method,
             RuntimeVisibleParameterAnnotations | RuntimeInvisibleParameterAnnotations => self == Owner::Method,
             SourceFile | SourceDebugExtension | InnerClasses | EnclosingMethod => self == Owner::Class,
             BootstrapMethods | NestHost | NestMembers | Record | PermittedSubclasses => self == Owner::Class,
@@ -97,8 +97,7 @@ impl<'a> Checker<'a> {
     #[cold]
     fn repeated(&self, owner: Owner, name: AttributeName) -> crate::FormatError {
         let suffix = match (owner, name) {
-            (_, Code) => return self.error(format_args!("Multiple 'Code' attributes")),
-            (Owner::Class | Owner::Code, _) | (_, MethodParameters) => "",
+            (Owner::Class | Owner::Code, _) | (_, Code | Exceptions | MethodParameters) => "",
             (Owner::Field, _) => " for field",
             (Owner::Method, _) => " for method",
             (Owner::RecordComponent, _) => " for Record component",
@@ -117,7 +116,9 @@ impl<'a> Checker<'a> {
             _ => require!(self, false, "Invalid Signature attribute length {length} in Record component"),
         }
         let index = attribute.input.u16()?;
-        require!(self, self.is(index, tag::UTF8), "Invalid constant pool index {index} in Signature attribute");
+        let is_text = self.is(index, tag::UTF8);
+        require!(self, is_text || owner != Owner::Class, "Invalid constant pool index {index} in Signature attribute");
+        require!(self, is_text, "Invalid Signature attribute at constant pool index {index}");
         Ok(())
     }
 

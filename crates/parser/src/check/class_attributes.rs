@@ -71,7 +71,6 @@ impl<'a> Checker<'a> {
                     self.name()
                 )));
             }
-            require!(self, classes.len() > 0, "PermittedSubclasses attribute is empty");
         }
         for [index] in classes {
             require!(self, self.is(index, CLASS), "{what} class_info_index {index} has bad constant type");

@@ -73,7 +73,12 @@ impl<'a> Checker<'a> {
         require!(self, self.is(descriptor, tag::UTF8), "Illegal constant pool index {descriptor} for method signature");
         let access_flags = self.method_flags(flags, name)?;
         let text = self.pool.utf8(name);
-        require!(self, !self.is_interface() || text != b"<init>", "Interface cannot have a method named <init>");
+        if self.is_interface() && text == b"<init>" {
+            return Err(FormatError::new(format!(
+                "Interface cannot have a method named <init>, class file {}",
+                self.name()
+            )));
+        }
         self.check_initializer_descriptor(name, descriptor)?;
         let slots = self.check_method_descriptor(text, descriptor)? + u16::from(access_flags & access::STATIC == 0);
         require!(self, slots <= 255, "Too many arguments in method signature");
