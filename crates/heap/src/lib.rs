@@ -1,1 +1,29 @@
-//! The address space, objects, safepoints and the collector.
+//! The address space and what lives in it: arenas of plain data, objects, handles, safepoints and the collector.
+//!
+//! Everything sits in one reservation and is linked by 32-bit offsets, so that it can be saved and mapped as it is.
+//! Objects move. Rust code names them through handles ([`Object`]), which the collector updates; only the collector
+//! and the interpreter use a raw [`Ref`].
+
+mod arena;
+mod array;
+mod cards;
+mod compact;
+mod generations;
+mod handle;
+mod layout;
+mod mutator;
+mod plain;
+mod raw;
+mod references;
+mod scavenge;
+pub mod space;
+mod verify;
+
+pub use arena::{Arena, Block, method_area_in_use};
+pub use array::{Array, NoCollection};
+pub use generations::{Collection, Roots, Settings, Usage, allocate_old, pending_references, start, usage};
+pub use handle::{Global, Object, Scalar, Stored, Weak};
+pub use layout::{ARRAY_BASE, ARRAY_LENGTH, HEADER_SIZE, LOCK_WORD, Layout, Shape, Strength, mirror, reference};
+pub use mutator::{Mutator, Scope};
+pub use plain::{LazySlice, Link, Plain, Ptr, Slice};
+pub use raw::{Ref, Root};

@@ -1,0 +1,259 @@
+//! A thread as the collector sees it: its allocation buffer, its handles, and safepoints.
+//!
+//! A mutator is *running*, and may touch objects, or *safe*, and may not. The world is stopped when all others are
+//! safe. A running mutator becomes safe only in [`Mutator::blocking`], so it must not block in any other way on a
+//! thread that may collect.
+
+use std::cell::Cell;
+use std::io;
+use std::ptr::NonNull;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+
+use parking_lot::{Condvar, Mutex};
+
+use crate::generations::{self, Collection};
+use crate::space::{MB, Pages};
+use crate::{ARRAY_LENGTH, HEADER_SIZE, Layout, Object, Ptr, Ref, Root};
+
+const HANDLE_STACK_SIZE: usize = 32 * MB;
+
+#[repr(C)]
+pub struct Mutator {
+    /// The interpreter polls when its frame pointer is above this: the end of the Java stack, or 0 to stop the world.
+    pub poll_limit: AtomicUsize,
+    /// The free part of the allocation buffer, as offsets. It is zeroed.
+    pub(crate) buffer_top: Cell<usize>,
+    pub(crate) buffer_end: Cell<usize>,
+    handles_top: Cell<*mut Root>,
+    handles: Pages,
+    stack_limit: Cell<usize>,
+    pins: Cell<isize>,
+    running: AtomicBool,
+}
+
+// SAFETY: the cells are used by the mutator's own thread, and by others only while the world is stopped.
+unsafe impl Sync for Mutator {}
+// SAFETY: as above.
+unsafe impl Send for Mutator {}
+
+thread_local! {
+    static CURRENT: Cell<*const Mutator> = const { Cell::new(std::ptr::null()) };
+}
+
+static STOP_REQUESTED: AtomicBool = AtomicBool::new(false);
+static MUTATORS: Mutex<Vec<&'static Mutator>> = Mutex::new(Vec::new());
+static BECAME_SAFE: Condvar = Condvar::new();
+static RESUMED: Condvar = Condvar::new();
+
+/// Frees the local handles made during its life.
+pub struct Scope<'m>(&'m Mutator, *mut Root);
+
+impl Drop for Scope<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.0.handles_top.set(self.1);
+    }
+}
+
+impl Mutator {
+    pub fn new(stack_limit: usize) -> io::Result<Self> {
+        let handles = Pages::new(HANDLE_STACK_SIZE)?;
+        Ok(Self {
+            poll_limit: AtomicUsize::new(stack_limit),
+            buffer_top: Cell::new(0),
+            buffer_end: Cell::new(0),
+            handles_top: Cell::new(handles.addresses().start as *mut Root),
+            handles,
+            stack_limit: Cell::new(stack_limit),
+            pins: Cell::new(0),
+            running: AtomicBool::new(false),
+        })
+    }
+
+    /// Makes this the calling thread's mutator, running.
+    ///
+    /// # Safety
+    /// The mutator stays where it is until this thread calls [`Mutator::detach`].
+    pub unsafe fn attach(&self) {
+        CURRENT.set(self);
+        // SAFETY: the caller's promise.
+        MUTATORS.lock().push(unsafe { &*std::ptr::from_ref(self) });
+        self.become_running();
+    }
+
+    pub fn detach(&self) {
+        MUTATORS.lock().retain(|other| !std::ptr::eq(*other, self));
+        BECAME_SAFE.notify_one();
+        CURRENT.set(std::ptr::null());
+    }
+
+    /// The calling thread's mutator, or null.
+    #[inline(always)]
+    pub fn current() -> *const Mutator {
+        CURRENT.get()
+    }
+
+    #[inline(always)]
+    fn with_current<R>(action: impl FnOnce(&Mutator) -> R) -> R {
+        // SAFETY: an attached mutator stays in place.
+        action(unsafe { CURRENT.get().as_ref() }.expect("the thread is not attached to the VM"))
+    }
+
+    #[inline(always)]
+    pub(crate) fn push_handle(reference: Ref) -> NonNull<Root> {
+        Self::with_current(|mutator| {
+            let top = mutator.handles_top.get();
+            assert!((top as usize) < mutator.handles.addresses().end, "too many handles: a loop needs a scope");
+            // SAFETY: `top` is inside the handle stack.
+            unsafe {
+                (*top).set(reference);
+                mutator.handles_top.set(top.add(1));
+                NonNull::new_unchecked(top)
+            }
+        })
+    }
+
+    #[inline(always)]
+    pub(crate) fn pin(change: isize) {
+        Self::with_current(|mutator| mutator.pins.set(mutator.pins.get() + change));
+    }
+
+    /// Opens a scope for local handles. No handle made inside it may be used after it.
+    #[inline(always)]
+    pub fn scope(&self) -> Scope<'_> {
+        Scope(self, self.handles_top.get())
+    }
+
+    pub(crate) fn handles(&self) -> &[Root] {
+        let start = self.handles.addresses().start as *const Root;
+        // SAFETY: the used part of the handle stack.
+        unsafe { std::slice::from_raw_parts(start, self.handles_top.get().offset_from_unsigned(start)) }
+    }
+
+    pub fn stack_limit(&self) -> usize {
+        self.stack_limit.get()
+    }
+
+    /// Moves the end of the Java stack. Only the mutator's own thread may.
+    pub fn set_stack_limit(&self, limit: usize) {
+        // If the exchange fails a stop is being requested, and the new limit is installed after it.
+        let _ = self.poll_limit.compare_exchange(self.stack_limit.replace(limit), limit, SeqCst, SeqCst);
+    }
+
+    /// Stops here if another thread wants the world stopped.
+    #[inline]
+    pub fn poll(&self) {
+        if STOP_REQUESTED.load(SeqCst) {
+            self.blocking(|| ());
+        }
+    }
+
+    /// Runs `action`, which must not touch objects or handles, while other threads are free to collect.
+    #[inline]
+    pub fn blocking<R>(&self, action: impl FnOnce() -> R) -> R {
+        self.become_safe();
+        let result = action();
+        self.become_running();
+        result
+    }
+
+    /// One half of [`Mutator::blocking`], for JNI, where the two halves are in different calls.
+    #[inline]
+    pub fn become_safe(&self) {
+        assert!(self.pins.get() == 0, "a safepoint while objects are pinned");
+        self.running.store(false, SeqCst);
+        if STOP_REQUESTED.load(SeqCst) {
+            let _mutators = MUTATORS.lock();
+            BECAME_SAFE.notify_one();
+        }
+    }
+
+    /// The other half of [`Mutator::blocking`].
+    #[inline]
+    pub fn become_running(&self) {
+        self.running.store(true, SeqCst);
+        if STOP_REQUESTED.load(SeqCst) {
+            self.wait_for_resume();
+        }
+    }
+
+    #[cold]
+    fn wait_for_resume(&self) {
+        let mut mutators = MUTATORS.lock();
+        self.running.store(false, SeqCst);
+        BECAME_SAFE.notify_one();
+        RESUMED.wait_while(&mut mutators, |_| STOP_REQUESTED.load(SeqCst));
+        self.running.store(true, SeqCst);
+    }
+
+    /// Runs `action` while every other mutator is safe. It must not reach a safepoint itself.
+    pub fn stop_the_world<R>(&self, action: impl FnOnce(&[&Mutator]) -> R) -> R {
+        assert!(self.pins.get() == 0, "a safepoint while objects are pinned");
+        let mut mutators = MUTATORS.lock();
+        while STOP_REQUESTED.swap(true, SeqCst) {
+            drop(mutators);
+            self.wait_for_resume();
+            mutators = MUTATORS.lock();
+        }
+        mutators.iter().for_each(|mutator| mutator.poll_limit.store(0, SeqCst));
+        let is_in_the_way = |other: &&Mutator| !std::ptr::eq(*other, self) && other.running.load(SeqCst);
+        BECAME_SAFE.wait_while(&mut mutators, |mutators| mutators.iter().any(is_in_the_way));
+        let result = action(&mutators);
+        mutators.iter().for_each(|mutator| mutator.poll_limit.store(mutator.stack_limit.get(), Relaxed));
+        STOP_REQUESTED.store(false, SeqCst);
+        RESUMED.notify_all();
+        result
+    }
+
+    /// Takes `size` zeroed bytes from the buffer if it has them. Never collects.
+    #[inline(always)]
+    pub fn bump(&self, size: usize) -> Option<Ref> {
+        let top = self.buffer_top.get();
+        (top + size <= self.buffer_end.get()).then(|| {
+            self.buffer_top.set(top + size);
+            Ref::at(top)
+        })
+    }
+
+    /// Allocates a zeroed instance, or an array of `length` elements. `None` if the heap is full.
+    #[inline]
+    pub fn allocate(&self, layout: &Layout, length: u32) -> Option<Object> {
+        let size = if layout.is_array() { layout.array_size(length) } else { layout.size as usize };
+        let object = self.bump(size).or_else(|| generations::allocate_slowly(self, size))?;
+        // SAFETY: the memory is fresh and has the layout's size.
+        unsafe {
+            object.word(0).store(Ptr::of(layout).offset(), Relaxed);
+            if layout.is_array() {
+                object.word(ARRAY_LENGTH).store(length, Relaxed);
+            }
+            Object::new(object)
+        }
+    }
+
+    /// A shallow copy of anything but a mirror. `None` if the heap is full.
+    pub fn duplicate(&self, object: Object) -> Option<Object> {
+        let layout = object.layout();
+        // SAFETY: the length is read only from an array, and the copy has the original's size.
+        unsafe {
+            let copy =
+                self.allocate(&layout, if layout.is_array() { object.raw().constant(ARRAY_LENGTH) } else { 0 })?;
+            let body = HEADER_SIZE as usize..copy.size();
+            copy.raw().address(body.start).copy_from_nonoverlapping(object.raw().address(body.start), body.len());
+            if !copy.raw().is_young() {
+                copy.raw().remember(body);
+            }
+            Some(copy)
+        }
+    }
+
+    pub fn collect(&self, collection: Collection) {
+        self.stop_the_world(|mutators| generations::collect(mutators, collection, 0));
+    }
+
+    /// Collects if [`allocate_old`](crate::allocate_old), which cannot, has filled the old space.
+    /// Returns whether the heap has room.
+    pub fn collect_if_due(&self) -> bool {
+        generations::collect_if_due(self)
+    }
+}

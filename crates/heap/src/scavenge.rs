@@ -1,0 +1,114 @@
+//! The young collection: copies what the roots and the dirty cards reach, depth first.
+//!
+//! A copied object's class word becomes 0, and its lock word the copy's reference.
+
+use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::generations::{Generations, visit_strong_roots};
+use crate::references::{self, Tracer};
+use crate::space::{OLD, SURVIVORS, address};
+use crate::{LOCK_WORD, Mutator, Ref, Root, Shape, Strength, cards, reference};
+
+struct Scavenge {
+    old_top: usize,
+    /// The survivor space being filled.
+    to_space: Range<usize>,
+    to_top: usize,
+    /// Fields of copies that still refer to originals.
+    unscanned: Vec<&'static Root>,
+    discovered: Vec<(Ref, Strength)>,
+}
+
+/// `room` is the most that may stay young.
+pub fn collect(heap: &mut Generations, mutators: &[&Mutator], room: usize) {
+    let to = SURVIVORS[usize::from(heap.survivors.start == SURVIVORS[0])];
+    let mut scavenge =
+        Scavenge { old_top: heap.old_top, to_space: to..to + room, to_top: to, unscanned: vec![], discovered: vec![] };
+    cards::clean(OLD.start..heap.old_top, |bytes| {
+        // SAFETY: the world is stopped, and the old space has no gaps.
+        unsafe { cards::for_each_slot(bytes, |slot| scavenge.push(slot)) };
+    });
+    visit_strong_roots(mutators, false, &mut |root| scavenge.keep(root));
+    scavenge.drain();
+    references::process(&mut scavenge);
+    heap.old_top = scavenge.old_top;
+    heap.survivors = to..scavenge.to_top;
+}
+
+impl Scavenge {
+    #[inline(always)]
+    fn is_condemned(&self, object: Ref) -> bool {
+        object.is_young() && !self.to_space.contains(&object.offset())
+    }
+
+    #[inline(always)]
+    fn push(&mut self, slot: &'static Root) {
+        if slot.get().is_young() {
+            self.unscanned.push(slot);
+        }
+    }
+
+    #[inline(always)]
+    fn evacuate(&mut self, object: Ref) -> Ref {
+        // SAFETY: `object` is a young object or its forwarding stub, and the copy goes to memory that nothing uses.
+        unsafe {
+            if object.constant(0) == 0 {
+                return Ref(object.constant(LOCK_WORD));
+            }
+            let size = object.size();
+            let stays_young = object.offset() < SURVIVORS[0] && self.to_top + size <= self.to_space.end;
+            let top = if stays_young { &mut self.to_top } else { &mut self.old_top };
+            let target = std::mem::replace(top, *top + size);
+            if !stays_young {
+                cards::record_object(target, size);
+            }
+            if size <= 32 {
+                // A fixed size needs no call; the excess lands on free memory. The old space's tail stays zero.
+                address(target).copy_from_nonoverlapping(object.address(0), 32);
+                address(target + size).write_bytes(0, 24);
+            } else {
+                address(target).copy_from_nonoverlapping(object.address(0), size);
+            }
+            let copy = Ref::at(target);
+            object.word(0).store(0, Relaxed);
+            object.word(LOCK_WORD).store(copy.0, Relaxed);
+            copy.for_each_slot(|slot| self.push(slot));
+            if let Shape::Reference(strength) = copy.layout().shape {
+                if references::is_active(copy, strength, false) {
+                    self.discovered.push((copy, strength));
+                } else {
+                    self.push(copy.slot(reference::REFERENT));
+                }
+            }
+            copy
+        }
+    }
+}
+
+impl Tracer for Scavenge {
+    fn is_live(&self, object: Ref) -> bool {
+        // SAFETY: a condemned reference points to an object or its forwarding stub.
+        !self.is_condemned(object) || unsafe { object.constant(0) == 0 }
+    }
+
+    #[inline(always)]
+    fn keep(&mut self, slot: &Root) {
+        if self.is_condemned(slot.get()) {
+            slot.set(self.evacuate(slot.get()));
+        }
+    }
+
+    fn drain(&mut self) {
+        while let Some(slot) = self.unscanned.pop() {
+            self.keep(slot);
+            if slot.get().is_young() {
+                cards::dirty_slot(slot);
+            }
+        }
+    }
+
+    fn discovered(&mut self) -> &mut Vec<(Ref, Strength)> {
+        &mut self.discovered
+    }
+}
