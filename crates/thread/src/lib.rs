@@ -1,1 +1,18 @@
-//! Java threads, their stacks, monitors and exceptions.
+//! Java threads: their stacks, monitors and parking, what they allocate, and the exceptions that they throw.
+
+mod allocate;
+pub mod exception;
+mod frames;
+mod lock_word;
+mod monitor;
+pub mod strings;
+mod thread;
+mod value;
+
+pub use allocate::{Element, MAX_ARRAY_LENGTH};
+pub use exception::{Exception, Throws, throw};
+pub use frames::{Activation, FRAME_HEADER, Frame, FrameHeader};
+pub use lock_word::thin;
+pub use monitor::{deflate_idle_monitors, lock_owner};
+pub use thread::{Attachment, Status, Thread};
+pub use value::Value;

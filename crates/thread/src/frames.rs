@@ -1,0 +1,96 @@
+//! The Java stack: how frames are laid out, and how to walk them.
+//!
+//! ```text
+//! ... caller's registers | return ip | caller's fp | code | register 0 | register 1 ...
+//!                                                           ^ fp
+//! ```
+//! A register has 8 bytes, and holds any one value. Where Rust calls Java there is an *entry frame*, without code,
+//! whose header leads on to the Java frames below.
+
+use heap::{Ptr, Root};
+use method_area::{Code, MethodRef, Site};
+
+use crate::Thread;
+
+/// The size of a [`FrameHeader`] in registers.
+pub const FRAME_HEADER: usize = size_of::<FrameHeader>() / 8;
+
+#[repr(C)]
+pub struct FrameHeader {
+    pub return_ip: *const u8,
+    pub caller_fp: *mut u64,
+    pub code: Option<Ptr<Code>>,
+}
+
+/// A frame of a thread that is not running Java code. It is valid until that thread goes on.
+#[derive(Clone, Copy)]
+pub struct Frame {
+    pub fp: *mut u64,
+    /// Past the start of the current instruction, and at most at its end.
+    pub ip: *const u8,
+}
+
+/// A running method, which may have been inlined into another's frame.
+#[derive(Clone, Copy)]
+pub struct Activation {
+    pub method: MethodRef,
+    pub bci: u16,
+}
+
+impl Frame {
+    #[inline(always)]
+    pub fn header(self) -> *mut FrameHeader {
+        self.fp.wrapping_sub(FRAME_HEADER).cast()
+    }
+
+    /// None for an entry frame.
+    #[inline(always)]
+    pub fn code(self) -> Option<Ptr<Code>> {
+        // SAFETY: a frame has a header.
+        unsafe { (*self.header()).code }
+    }
+
+    #[inline(always)]
+    pub fn caller(self) -> Frame {
+        // SAFETY: a frame has a header.
+        unsafe { Frame { fp: (*self.header()).caller_fp, ip: (*self.header()).return_ip } }
+    }
+
+    /// A register that holds a reference.
+    #[inline]
+    pub fn root(self, register: usize) -> &'static Root {
+        // SAFETY: callers take the register from the frame's own tables; the reference is its low half.
+        unsafe { &*self.fp.add(register).cast() }
+    }
+}
+
+impl Thread {
+    #[inline]
+    fn java_frames(&self) -> impl Iterator<Item = (Frame, Ptr<Code>, &'static Site)> + use<> {
+        let exists = |frame: &Frame| !frame.fp.is_null();
+        let frames =
+            std::iter::successors(Some(self.top.get()).filter(exists), move |f| Some(f.caller()).filter(exists));
+        frames.filter_map(|frame| frame.code().map(|code| (frame, code, code.site_before(frame.ip))))
+    }
+
+    /// The running methods, innermost first. For another thread than the caller, the world must be stopped.
+    #[inline]
+    pub fn activations(&self) -> impl Iterator<Item = Activation> + use<> {
+        let pairs = self.java_frames().flat_map(|(_, code, site)| code.activations(site));
+        pairs.map(|(method, bci)| Activation { method, bci })
+    }
+
+    /// Visits this thread's roots, but not its handles. The world is stopped.
+    pub fn visit_roots(&self, visit: &mut dyn FnMut(&Root)) {
+        [&self.object, &self.carrier, &self.scoped_value_cache, &self.blocked_on].into_iter().for_each(&mut *visit);
+        for (frame, code, site) in self.java_frames() {
+            code.for_each_reference(site, |register| visit(frame.root(register)));
+            if code.method.class.layout.unloadable {
+                // A running method keeps its class. The class's own root is updated elsewhere, so this is a copy.
+                let mirror = Root::default();
+                mirror.set(code.method.class.layout.mirror.get());
+                visit(&mirror);
+            }
+        }
+    }
+}
