@@ -1,1 +1,75 @@
-//! Loading, linking, initialising, resolving and unloading.
+//! The class life cycle of JVMS chapter 5: loading, linking, initialising, resolving and unloading.
+//!
+//! Start at [`load`], which is what `Class.forName` and resolution both call. Delegation is not here: a loader's own
+//! `loadClass` runs as bytecode, through [`Java`]. No lock of the VM is held while it does.
+
+pub mod access;
+mod boot;
+mod calls;
+mod constants;
+mod constraints;
+mod define;
+pub mod describe;
+mod initialize;
+mod link;
+mod load;
+mod placeholders;
+mod resolve;
+mod select;
+mod supertypes;
+mod unload;
+
+use std::sync::OnceLock;
+use std::time::Instant;
+
+pub use boot::{bootstrap, load_boot};
+pub use calls::{
+    boot_class, box_value, call_static, call_virtual, construct, instantiate, invoke, is_instance, materialize, unbox,
+};
+use class_path::{ClassPath, JdkImage};
+pub use constants::{LinkedCall, Loadable, method_type};
+pub use constraints::check_signature;
+pub use define::{Definition, Hidden, define};
+use heap::Slice;
+pub use initialize::initialize;
+pub use link::link;
+pub use load::{Missing, array_of, find_loaded, load, load_type};
+use method_area::MethodRef;
+pub use resolve::{Resolver, resolve_field, resolve_method};
+pub use select::{select_special, select_virtual};
+use thread::{Thread, Throws, Value};
+pub use unload::{CollectorRoots, Observer, await_pending_references, observe};
+
+/// Runs Java code for the loader.
+pub trait Java: Sync {
+    /// Calls exactly `method`, whose class needs no more initialisation. `arguments` start with any receiver.
+    fn invoke(&self, thread: &Thread, method: MethodRef, arguments: &[Value]) -> Throws<Value>;
+}
+
+pub struct Settings {
+    /// The JDK's release: 17, 21 or 25.
+    pub jdk_feature: u16,
+    /// `lib/modules`, from [`heap::space::map_jdk_image`].
+    pub image_bytes: Slice<u8>,
+    pub image: JdkImage<&'static [u8]>,
+    pub boot_class_path_append: ClassPath,
+    /// The VM's own classes, which the boot loader finds by internal name.
+    pub runtime_classes: &'static [(&'static str, &'static [u8])],
+    pub preview: bool,
+    pub finalization: bool,
+    pub max_method_area: usize,
+    /// When the VM started, if it is to print each class as it is loaded.
+    pub verbose_since: Option<Instant>,
+    pub java: &'static dyn Java,
+}
+
+static SETTINGS: OnceLock<Settings> = OnceLock::new();
+
+pub fn start(settings: Settings) {
+    assert!(SETTINGS.set(settings).is_ok(), "there is one VM per process");
+}
+
+#[inline]
+pub fn settings() -> &'static Settings {
+    SETTINGS.get().expect("the class loader is started")
+}

@@ -1,0 +1,170 @@
+//! Deriving a class from a class file (JVMS 5.3.5): what `defineClass` does.
+
+use std::io::Write;
+use std::sync::atomic::Ordering::Acquire;
+
+use heap::{Collection, Object};
+use method_area::{Blueprint, Class, ClassRef, Holder, LoaderKind, LoaderRef, Package, globals, mirror};
+use parser::{CheckOptions, ClassFile, FormatErrorKind, mutf8};
+use thread::exception::{CLASS_FORMAT, LINKAGE, NO_CLASS_DEF, OUT_OF_MEMORY, SECURITY, UNSUPPORTED_CLASS_VERSION};
+use thread::{Exception, Thread, Throws, throw};
+
+use crate::supertypes::{self, Newcomer};
+use crate::{constraints, describe, settings, unload};
+
+/// The class-file version of Java 0, so to speak.
+const VERSION_OFFSET: u16 = 44;
+
+pub struct Definition<'a> {
+    pub loader: LoaderRef,
+    /// The internal name that the class must have, if the caller knows it.
+    pub name: Option<&'a [u8]>,
+    /// Either part of the JDK image, or bytes that Java code cannot reach.
+    pub bytes: &'a [u8],
+    pub protection_domain: Option<Object>,
+    /// Where the bytes came from, for `-verbose:class`.
+    pub source: Option<&'a str>,
+    pub hidden: Option<Hidden>,
+}
+
+/// How to define a hidden class. Its name is the definition's or else the file's, made unique.
+#[derive(Clone, Copy)]
+pub struct Hidden {
+    /// Whether it lives as long as its loader, rather than only while it is used.
+    pub is_strong: bool,
+    pub nest_host: Option<ClassRef>,
+    pub class_data: Option<Object>,
+}
+
+impl<'a> Definition<'a> {
+    pub fn new(loader: LoaderRef, name: Option<&'a [u8]>, bytes: &'a [u8]) -> Self {
+        Self { loader, name, bytes, protection_domain: None, source: None, hidden: None }
+    }
+}
+
+/// Makes the class in the method area and its mirror on the heap, and records it in its loader's dictionary.
+pub fn define(thread: &Thread, definition: &Definition) -> Throws<ClassRef> {
+    let _scope = thread.scope();
+    let &Definition { loader, bytes, hidden, .. } = definition;
+    thread.check_native_stack()?;
+    let image = settings().image_bytes;
+    let is_trusted = image.as_ptr_range().contains(&bytes.as_ptr());
+    if !is_trusted {
+        make_room(thread, bytes.len())?;
+    }
+    let file = parse(definition, is_trusted)?;
+    let name = check_name(definition, file.pool().class_name(file.this_class))?;
+
+    // Until the modules are defined, the boot loader has only java.base.
+    let is_in_java_base = loader.is_boot() && !globals().modules_are_defined.load(Acquire);
+    let module = globals().java_base.get().filter(|_| is_in_java_base).unwrap_or(loader.unnamed_module());
+    let package = loader.package(Package::name_of(name), module);
+    let newcomer = Newcomer { name, loader, package, file: &file, is_trusted, is_hidden: hidden.is_some() };
+    let (superclass, interfaces) = supertypes::load(thread, &newcomer)?;
+    let is_magic_accessor = matches!(loader.kind, LoaderKind::Boot | LoaderKind::Reflection)
+        && (name == b"jdk/internal/reflect/MagicAccessorImpl" || superclass.is_some_and(|it| it.is_magic_accessor));
+    if !is_trusted && !is_magic_accessor {
+        supertypes::check(&newcomer, superclass, &interfaces)?;
+    }
+    if let Some(existing) = loader.find(name).filter(|_| hidden.is_none()) {
+        return duplicate(loader, existing);
+    }
+
+    let holder = match hidden {
+        Some(Hidden { is_strong: false, .. }) => Holder::for_hidden_class(),
+        _ => heap::Ptr::of(&loader.holder),
+    };
+    let hidden_name = hidden.map(|_| [name, format!("+{:#018x}", globals().new_identity()).as_bytes()].concat());
+    let class = Class::create(&Blueprint {
+        file: &file,
+        bytes: if is_trusted { image.part(bytes) } else { holder.arena.copy(bytes) },
+        hidden_name: hidden_name.as_deref(),
+        loader,
+        holder,
+        package,
+        superclass,
+        interfaces: &interfaces,
+        is_trusted,
+        is_magic_accessor,
+    });
+    mirror::create(class, definition.protection_domain);
+
+    if let Some(hidden) = hidden {
+        // The handle to the mirror keeps a weak hidden class alive only until this function returns.
+        mirror::CLASS_DATA.set(class.mirror(), hidden.class_data);
+        class.nest_host.set(hidden.nest_host.unwrap_or(class));
+        hidden
+            .nest_host
+            .filter(|&host| !class.is_outlived_by(host))
+            .inspect(|host| _ = class.keep(Some(host.mirror())));
+    } else if let winner = constraints::record_defining_loader(class)?
+        && winner != class
+    {
+        return duplicate(loader, winner);
+    }
+    announce(class, definition.source);
+    Ok(class)
+}
+
+fn parse<'a>(definition: &Definition<'a>, is_trusted: bool) -> Throws<ClassFile<'a>> {
+    let options = CheckOptions {
+        name: definition.name,
+        max_major_version: VERSION_OFFSET + settings().jdk_feature,
+        preview_enabled: settings().preview,
+    };
+    let file =
+        if is_trusted { parser::parse(definition.bytes) } else { parser::parse_checked(definition.bytes, &options) };
+    file.map_err(|error| {
+        let class = match error.kind {
+            FormatErrorKind::ClassFormat => CLASS_FORMAT,
+            FormatErrorKind::UnsupportedClassVersion => UNSUPPORTED_CLASS_VERSION,
+            FormatErrorKind::NoClassDefFound => NO_CLASS_DEF,
+        };
+        Exception::new(class, error.message)
+    })
+}
+
+/// The name that the class is to have.
+fn check_name<'a>(definition: &Definition<'a>, in_file: &'a [u8]) -> Throws<&'a [u8]> {
+    let name = definition.name.unwrap_or(in_file);
+    if name != in_file && definition.hidden.is_none() {
+        let [name, in_file] = [name, in_file].map(mutf8::to_string);
+        let [first, second] = if settings().jdk_feature == 17 { [in_file, name] } else { [name, in_file] };
+        return throw(NO_CLASS_DEF, format!("{first} (wrong name: {second})"));
+    }
+    if name.starts_with(b"java/") && !definition.loader.is_boot_or_platform() {
+        let package = describe::dotted(Package::name_of(name));
+        return throw(SECURITY, format!("Prohibited package name: {package}"));
+    }
+    Ok(name)
+}
+
+/// Threads may race to define a boot class. Any other loader must not define a name twice.
+pub(crate) fn duplicate(loader: LoaderRef, existing: ClassRef) -> Throws<ClassRef> {
+    if loader.is_boot() && existing.is_trusted {
+        return Ok(existing);
+    }
+    let (loader, kind) = (describe::loader(loader), describe::kind(existing));
+    let place = describe::place_with_parent(existing);
+    throw(LINKAGE, format!("loader {loader} attempted duplicate {kind} definition for {existing}. ({place})"))
+}
+
+/// Defining classes fills the method area and the old space without any allocation that could collect.
+fn make_room(thread: &Thread, class_size: usize) -> Throws<()> {
+    let fits = || heap::method_area_in_use() + 4 * class_size <= settings().max_method_area;
+    if unload::is_due() {
+        thread.mutator.collect(Collection::Full);
+    }
+    if !fits() {
+        thread.mutator.collect(Collection::LastResort);
+    }
+    if fits() { thread.make_room() } else { throw(OUT_OF_MEMORY, "Metaspace") }
+}
+
+fn announce(class: ClassRef, source: Option<&str>) {
+    if let Some(start) = settings().verbose_since {
+        let loader_class = || class.loader.object().map_or_else(String::new, |loader| Class::of(loader).to_string());
+        let (seconds, source) = (start.elapsed().as_secs_f64(), source.map_or_else(loader_class, str::to_owned));
+        let _ = writeln!(std::io::stdout(), "[{seconds:.3}s][info][class,load] {class} source: {source}");
+    }
+}

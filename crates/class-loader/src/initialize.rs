@@ -1,0 +1,128 @@
+//! Initialisation. The numbered steps are those of JVMS 5.5.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use heap::Object;
+use method_area::{Class, ClassRef, State, injected, known_fields};
+use parking_lot::{Condvar, Mutex};
+use thread::exception::{ERROR, INITIALIZER_ERROR, NO_CLASS_DEF, message_of};
+use thread::{Exception, Thread, Throws, Value, args, strings};
+
+use crate::{Resolver, call_virtual, construct, invoke, is_instance, link, materialize};
+
+known_fields! {
+    "java/lang/Thread" { THREAD_NAME: "name" Option<Object> }
+}
+
+/// Stands for every class's initialisation lock: it is held only to change a state.
+static LOCK: Mutex<()> = Mutex::new(());
+static FINISHED: Condvar = Condvar::new();
+
+/// Returns once `class` is initialised, or is being initialised by this very thread.
+#[inline]
+pub fn initialize(thread: &Thread, class: ClassRef) -> Throws<()> {
+    if class.is_initialized() { Ok(()) } else { initialize_new(thread, class) }
+}
+
+fn initialize_new(thread: &Thread, class: ClassRef) -> Throws<()> {
+    let _scope = thread.scope();
+    link(thread, class)?;
+    thread.check_native_stack()?;
+    loop {
+        let lock = LOCK.lock(); // 1
+        match class.state() {
+            State::BeingInitialized if class.initializer.load(Relaxed) != thread.id => {
+                drop(lock); // 2
+                let is_running = |_: &mut ()| class.state() == State::BeingInitialized;
+                thread.blocking(|| _ = FINISHED.wait_while(&mut LOCK.lock(), is_running));
+            }
+            State::BeingInitialized | State::Initialized => return Ok(()), // 3, 4
+            State::Erroneous => return Err(could_not_initialize(class)),   // 5
+            State::Loaded | State::Linked => {
+                class.initializer.store(thread.id, Relaxed); // 6
+                class.set_state(State::BeingInitialized);
+                break;
+            }
+        }
+    }
+    let outcome = assign_constants(thread, class).and_then(|()| initialize_supertypes(thread, class)); // 6, 7
+    let outcome = match outcome {
+        Ok(()) => run_initializer(thread, class), // 9
+        Err(exception) => Err(remember_failure(thread, class, exception)),
+    };
+    let _lock = LOCK.lock(); // 10, 12
+    class.set_state(if outcome.is_ok() { State::Initialized } else { State::Erroneous });
+    FINISHED.notify_all();
+    outcome
+}
+
+fn assign_constants(thread: &Thread, class: ClassRef) -> Throws<()> {
+    for field in class.fields().filter(|field| field.is_static()) {
+        if let Some(index) = field.attributes().and_then(|attributes| attributes.constant_value()) {
+            let _scope = thread.scope();
+            Resolver::new(thread, class).literal(index)?.store_in_field(class.mirror(), &field);
+        }
+    }
+    Ok(())
+}
+
+fn initialize_supertypes(thread: &Thread, class: ClassRef) -> Throws<()> {
+    if class.is_interface() {
+        return Ok(());
+    }
+    class.superclass.map_or(Ok(()), |superclass| initialize(thread, superclass))?;
+    initialize_superinterfaces(thread, class, &mut Vec::new())
+}
+
+/// Those with default methods, depth first.
+fn initialize_superinterfaces(thread: &Thread, class: ClassRef, visited: &mut Vec<ClassRef>) -> Throws<()> {
+    thread.check_native_stack()?;
+    for &interface in class.interfaces.iter() {
+        if !interface.all_interfaces.is_empty() && !visited.contains(&interface) {
+            visited.push(interface);
+            initialize_superinterfaces(thread, interface, visited)?;
+        }
+        if !interface.is_initialized() && interface.methods().any(|method| !method.is_abstract() && !method.is_static())
+        {
+            initialize(thread, interface)?;
+        }
+    }
+    Ok(())
+}
+
+fn run_initializer(thread: &Thread, class: ClassRef) -> Throws<()> {
+    let Some(initializer) = class.declared_method(b"<clinit>", b"()V") else { return Ok(()) };
+    let Err(exception) = invoke(thread, initializer, &[]) else { return Ok(()) };
+    let exception = remember_failure(thread, class, exception);
+    if is_instance(thread, &exception, ERROR) {
+        return Err(exception);
+    }
+    let cause = materialize(thread, exception)?; // 11
+    Err(Exception::thrown(construct(thread, INITIALIZER_ERROR, "(Ljava/lang/Throwable;)V", args![cause])?))
+}
+
+/// Keeps a summary of what went wrong, which refers to none of the program's objects, for later uses of the class.
+fn remember_failure(thread: &Thread, class: ClassRef, exception: Exception) -> Exception {
+    let failure = match materialize(thread, exception) {
+        Ok(failure) => failure,
+        Err(exception) => return exception,
+    };
+    let summarize = || {
+        let detail = message_of(failure).map(|message| format!(": {message}")).unwrap_or_default();
+        let name = thread.java_object().and_then(|it| THREAD_NAME.get(it)).map(strings::to_string).unwrap_or_default();
+        let message = thread.new_string(&format!("Exception {}{detail} [in thread \"{name}\"]", Class::of(failure)))?;
+        let summary = construct(thread, INITIALIZER_ERROR, "(Ljava/lang/String;)V", args![message])?;
+        let trace: Value = call_virtual(thread, failure, "getStackTrace", "()[Ljava/lang/StackTraceElement;", &[])?;
+        call_virtual(thread, summary, "setStackTrace", "([Ljava/lang/StackTraceElement;)V", &[trace]).map(|_| summary)
+    };
+    injected::MIRROR_INITIALIZATION_ERROR.set(class.mirror(), summarize().ok());
+    Exception::thrown(failure)
+}
+
+fn could_not_initialize(class: ClassRef) -> Exception {
+    let error = Exception::new(NO_CLASS_DEF, format!("Could not initialize class {class}"));
+    match injected::MIRROR_INITIALIZATION_ERROR.get(class.mirror()) {
+        Some(summary) => error.caused_by(Exception::thrown(summary)),
+        None => error,
+    }
+}

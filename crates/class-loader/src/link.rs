@@ -1,0 +1,137 @@
+//! Linking (JVMS 5.4): verification, and the loader constraints of preparation.
+//!
+//! Static fields exist from the moment that the mirror does. Linking changes nothing but the class's state, so threads
+//! that race to link a class simply both do it.
+
+use method_area::{ClassRef, MethodRef, State};
+use thread::exception::{CLASS_FORMAT, LINKAGE, VERIFY};
+use thread::{Exception, Thread, Throws, throw};
+use verifier::{Failure, Hierarchy};
+
+use crate::{Missing, check_signature, describe, load};
+
+/// Links `class` and its supertypes.
+#[inline]
+pub fn link(thread: &Thread, class: ClassRef) -> Throws<()> {
+    if class.state() == State::Loaded { link_new(thread, class) } else { Ok(()) }
+}
+
+fn link_new(thread: &Thread, class: ClassRef) -> Throws<()> {
+    thread.check_native_stack()?;
+    class.superclass.iter().chain(&*class.interfaces).try_for_each(|&supertype| link(thread, supertype))?;
+    if !class.is_trusted && !class.is_magic_accessor {
+        verify(thread, class)?;
+    }
+    if !class.loader.is_boot_or_platform() {
+        constrain_overriding(class)?;
+    }
+    class.set_linked();
+    Ok(())
+}
+
+fn verify(thread: &Thread, class: ClassRef) -> Throws<()> {
+    let file = parser::parse(class.bytes.get()).expect("the class was parsed when it was defined");
+    verifier::verify(&file, &mut Surroundings { thread, class }).map_err(|failure| match failure {
+        Failure::Verify(message) => Exception::new(VERIFY, message),
+        Failure::ClassFormat(message) => Exception::new(CLASS_FORMAT, message),
+        Failure::Hierarchy(exception) => exception,
+    })
+}
+
+/// Answers the verifier's questions through the verified class's loader.
+struct Surroundings<'t> {
+    thread: &'t Thread,
+    class: ClassRef,
+}
+
+impl Surroundings<'_> {
+    fn load(&self, name: &[u8]) -> Throws<ClassRef> {
+        // No loader knows a hidden class, but its own file still names it.
+        let is_own = name == self.class.pool().class_name(self.class.this_index);
+        if is_own { Ok(self.class) } else { load(self.thread, self.class.loader, name, Missing::NoClassDef) }
+    }
+}
+
+impl Hierarchy for Surroundings<'_> {
+    type Error = Exception;
+
+    fn is_interface(&mut self, name: &[u8]) -> Throws<bool> {
+        Ok(self.load(name)?.is_interface())
+    }
+
+    fn superclass(&mut self, name: &[u8]) -> Throws<Option<Vec<u8>>> {
+        Ok(self.load(name)?.superclass.map(|superclass| superclass.name().to_vec()))
+    }
+
+    fn is_subclass(&mut self, name: &[u8], ancestor: &[u8]) -> Throws<bool> {
+        let ancestor = self.load(ancestor)?;
+        Ok(self.load(name)?.is_subtype_of(ancestor))
+    }
+
+    fn current_extends(&mut self, name: &[u8]) -> bool {
+        self.class.ancestry().skip(1).any(|ancestor| ancestor.name() == name)
+    }
+
+    fn is_protected_elsewhere(&mut self, class: &[u8], name: &[u8], descriptor: &[u8]) -> Throws<bool> {
+        let class = self.load(class)?;
+        let member = match descriptor {
+            [b'(', ..] => class.look_up_method(name, descriptor).map(|method| &**method.get()),
+            _ => class.look_up_field(name, descriptor).map(|field| &**field.get()),
+        };
+        Ok(member.is_some_and(|member| member.is_protected() && member.class.package != self.class.package))
+    }
+}
+
+/// JVMS 5.4.2: a method and the one that it overrides must agree on the classes in their descriptor.
+fn constrain_overriding(class: ClassRef) -> Throws<()> {
+    let can_override = |method: &MethodRef| !method.is_static() && !method.is_private() && !method.is_constructor();
+    let is_constrained = |method: &MethodRef| can_override(method) && names_outside_java(method.descriptor());
+    if class.is_interface() {
+        return Ok(());
+    }
+    for ancestor in class.ancestry().filter(|it| it.loader != class.loader && it.superclass.is_some()) {
+        for method in class.methods().filter(is_constrained) {
+            let overridden = ancestor.declared_method(method.name(), method.descriptor());
+            overridden.filter(can_override).map_or(Ok(()), |overridden| constrain(class, method, overridden))?;
+        }
+    }
+    let supertypes = class.ancestry().chain(class.all_interfaces.iter().copied());
+    if supertypes.filter(|it| it.superclass.is_some()).all(|supertype| supertype.loader == class.loader) {
+        return Ok(());
+    }
+    for declared in class.all_interfaces.iter().flat_map(|interface| interface.methods()).filter(is_constrained) {
+        class.select(declared).map_or(Ok(()), |selected| constrain(class, selected, declared))?;
+    }
+    Ok(())
+}
+
+/// Whether a descriptor may name a class that loaders could disagree on.
+fn names_outside_java(descriptor: &[u8]) -> bool {
+    let name =
+        |part: &[u8]| part.iter().position(|&byte| byte == b'L').is_some_and(|at| !part[at..].starts_with(b"Ljava/"));
+    descriptor.split(|&byte| byte == b';').any(name)
+}
+
+fn constrain(class: ClassRef, selected: MethodRef, overridden: MethodRef) -> Throws<()> {
+    let (ours, theirs) = (selected.class, overridden.class);
+    let Err(name) = check_signature(selected.descriptor(), ours.loader, theirs.loader) else { return Ok(()) };
+    let [our_loader, their_loader] = [ours.loader, theirs.loader].map(describe::loader);
+    let [our_place, their_place] = [ours, theirs].map(describe::place_with_parent);
+    let (name, kind) = (describe::dotted(name), describe::kind(ours));
+    let message = if theirs.is_interface() {
+        format!(
+            "loader constraint violation in interface itable initialization for class {class}: when selecting method \
+             '{overridden}' the class loader {their_loader} for super interface {theirs}, and the class loader \
+             {our_loader} of the selected method's {kind}, {ours} have different Class objects for the type {name} \
+             used in the signature ({their_place}; {our_place})"
+        )
+    } else {
+        format!(
+            "loader constraint violation for class {class}: when selecting overriding method '{selected}' the class \
+             loader {our_loader} of the selected method's type {ours} and the class loader {their_loader} for its \
+             super type {theirs} have different Class objects for the type {name} used in the signature \
+             ({our_place}; {their_place})"
+        )
+    };
+    throw(LINKAGE, message)
+}

@@ -1,0 +1,202 @@
+//! Resolving the symbolic references to classes, fields and methods in a constant pool (JVMS 5.4.3).
+//!
+//! An entry's word is 0, a pointer, or the tagged index of an object among the class's constants: the value of a
+//! loadable constant, or the error that resolution threw, which every later attempt must throw again.
+
+use std::sync::atomic::Ordering::{AcqRel, Acquire};
+
+use heap::{Object, Ptr};
+use method_area::{Class, ClassRef, FieldRef, Member, Method, MethodRef};
+use parser::{descriptor, mutf8};
+use thread::exception::{
+    CAUSE, DETAIL_MESSAGE, ILLEGAL_ACCESS, INCOMPATIBLE_CHANGE, LINKAGE, NO_CLASS_DEF, NO_SUCH_FIELD, NO_SUCH_METHOD,
+};
+use thread::{Exception, Thread, Throws, args, throw};
+
+use crate::{
+    Missing, access, call_virtual, check_signature, describe, find_loaded, is_instance, load, materialize, settings,
+};
+
+const ERROR_TAG: u32 = 1;
+pub(crate) const OBJECT_TAG: u32 = 2;
+
+/// Resolves on behalf of one class.
+#[derive(Clone, Copy)]
+pub struct Resolver<'t> {
+    pub thread: &'t Thread,
+    pub class: ClassRef,
+    /// Without it, resolution succeeds only where it needs no Java code and no allocation, and a failure leaves no
+    /// trace. A program cannot tell that such a resolution happened early.
+    pub may_load: bool,
+}
+
+impl<'t> Resolver<'t> {
+    pub fn new(thread: &'t Thread, class: ClassRef) -> Self {
+        Self { thread, class, may_load: true }
+    }
+
+    pub(crate) fn require_loading(self) -> Throws<()> {
+        if self.may_load { Ok(()) } else { Err(Exception::bare(NO_CLASS_DEF)) }
+    }
+
+    /// The word of an entry, from `resolve` if it has none yet. The first result stands, even an error.
+    #[inline]
+    pub(crate) fn entry(self, index: u16, resolve: impl FnOnce() -> Throws<u32>) -> Throws<u32> {
+        let entry = self.class.resolved(index);
+        let mut word = entry.load(Acquire);
+        if word == 0 {
+            let _scope = self.thread.scope();
+            let (new, error) = match resolve() {
+                Ok(word) => (word, None),
+                Err(error) => self.keep_error(error).map(|(index, error)| (index << 2 | ERROR_TAG, Some(error)))?,
+            };
+            match entry.compare_exchange(0, new, AcqRel, Acquire) {
+                Ok(_) => return error.map_or(Ok(new), Err),
+                Err(theirs) => word = theirs,
+            }
+        }
+        if word & ERROR_TAG == 0 { Ok(word) } else { Err(self.repeat_error(word >> 2)) }
+    }
+
+    /// Keeps a `LinkageError` among the class's constants. Anything else may not happen again, and is passed on.
+    pub(crate) fn keep_error(self, error: Exception) -> Throws<(u32, Exception)> {
+        if !self.may_load || !is_instance(self.thread, &error, LINKAGE) {
+            return Err(error);
+        }
+        let error = materialize(self.thread, error)?;
+        let is_linkage_error = is_instance(self.thread, &Exception::thrown(error), LINKAGE);
+        is_linkage_error
+            .then(|| (self.class.keep(Some(error)), Exception::thrown(error)))
+            .ok_or_else(|| Exception::thrown(error))
+    }
+
+    /// A new error like the one that was kept, with the current stack trace.
+    #[cold]
+    pub(crate) fn repeat_error(self, index: u32) -> Exception {
+        let repeat = || -> Throws<Object> {
+            self.require_loading()?;
+            let first = self.class.constants.get(index).unwrap();
+            let again = self.thread.duplicate(first)?;
+            CAUSE.set(again, CAUSE.get(first).map(|cause| if cause == first { again } else { cause }));
+            DETAIL_MESSAGE.set(again, DETAIL_MESSAGE.get(first));
+            call_virtual(self.thread, again, "fillInStackTrace", "()Ljava/lang/Throwable;", args![]).map(|_| again)
+        };
+        repeat().map_or_else(|failure| failure, Exception::thrown)
+    }
+
+    #[inline]
+    fn pointer<T>(self, index: u16, resolve: impl FnOnce() -> Throws<Ptr<T>>) -> Throws<Ptr<T>> {
+        let word = self.entry(index, || resolve().map(Ptr::offset))?;
+        // SAFETY: an entry's tag decides which function resolves it, so the word is always a pointer to the same type.
+        Ok(unsafe { Ptr::from_offset(word) }.unwrap())
+    }
+
+    /// JVMS 5.4.3.1.
+    pub fn class(self, index: u16) -> Throws<ClassRef> {
+        if index == self.class.this_index {
+            return Ok(self.class);
+        }
+        self.pointer(index, || self.class_named(self.class.pool().class_name(index)))
+    }
+
+    pub(crate) fn class_named(self, name: &[u8]) -> Throws<ClassRef> {
+        let class = match find_loaded(self.class.loader, name) {
+            Some(class) => class,
+            None => {
+                self.require_loading().and_then(|()| load(self.thread, self.class.loader, name, Missing::NoClassDef))?
+            }
+        };
+        access::check_class(self.class, class).map(|()| class)
+    }
+
+    /// JVMS 5.4.3.2.
+    pub fn field(self, index: u16) -> Throws<FieldRef> {
+        self.pointer(index, || {
+            let reference = self.class.pool().member_ref(index);
+            resolve_field(Some(self), self.class(reference.class_index)?, reference.name, reference.descriptor)
+        })
+    }
+
+    /// JVMS 5.4.3.3 and 5.4.3.4.
+    pub fn method(self, index: u16) -> Throws<MethodRef> {
+        self.pointer(index, || {
+            let reference = self.class.pool().member_ref(index);
+            let named = self.class(reference.class_index)?;
+            match (named.is_interface(), reference.is_interface) {
+                (true, false) => throw(INCOMPATIBLE_CHANGE, format!("Found interface {named}, but class was expected")),
+                (false, true) => throw(INCOMPATIBLE_CHANGE, format!("Found class {named}, but interface was expected")),
+                _ => resolve_method(Some(self), named, reference.name, reference.descriptor),
+            }
+        })
+    }
+
+    fn check_access(self, named: ClassRef, member: &Member, what: &dyn Fn() -> String) -> Throws<()> {
+        if self.can_access(named, member)? {
+            return Ok(());
+        }
+        let modifiers = [
+            (parser::access::ABSTRACT, "abstract "),
+            (parser::access::PROTECTED, "protected "),
+            (parser::access::PRIVATE, "private "),
+        ];
+        let modifiers: String =
+            modifiers.iter().filter(|(flag, _)| member.access_flags & flag != 0).map(|it| it.1).collect();
+        let places = describe::places(self.class, member.class);
+        throw(ILLEGAL_ACCESS, format!("class {} tried to access {modifiers}{} ({places})", self.class, what()))
+    }
+}
+
+/// The field that `caller` gets by naming it in `named`. Without a caller, nothing is checked.
+pub fn resolve_field(caller: Option<Resolver>, named: ClassRef, name: &[u8], descriptor: &[u8]) -> Throws<FieldRef> {
+    let Some(field) = named.look_up_field(name, descriptor) else {
+        let (name, field_type) = (mutf8::to_string(name), descriptor::to_java(descriptor));
+        let in_full = format!("Class {named} does not have member field '{field_type} {name}'");
+        return throw(NO_SUCH_FIELD, if settings().jdk_feature == 17 { name } else { in_full });
+    };
+    let Some(caller) = caller else { return Ok(field) };
+    caller.check_access(named, &field, &|| format!("field {field}"))?;
+    check_signature(descriptor, caller.class.loader, field.class.loader).or_else(|conflict| {
+        let (ours, theirs) = (caller.class, field.class);
+        let [our_loader, their_loader] = [ours.loader, theirs.loader].map(describe::loader);
+        let [our_place, their_place] = [ours, theirs].map(describe::place_with_parent);
+        let (name, conflict, kind) = (mutf8::to_string(name), describe::dotted(conflict), describe::kind(theirs));
+        let message = format!(
+            "loader constraint violation: when resolving field \"{name}\" of type {conflict}, the class loader \
+             {our_loader} of the current class, {ours}, and the class loader {their_loader} for the field's defining \
+             {kind}, {theirs}, have different Class objects for type {conflict} ({our_place}; {their_place})"
+        );
+        throw(LINKAGE, message)
+    })?;
+    Ok(field)
+}
+
+/// The method that `caller` gets by naming it in `named`. Without a caller, nothing is checked.
+///
+/// For `invokeBasic` and the `linkTo` family that is the VM's method for the descriptor; for the other
+/// signature-polymorphic methods it is their declaration, and each call must be linked.
+pub fn resolve_method(caller: Option<Resolver>, named: ClassRef, name: &[u8], descriptor: &[u8]) -> Throws<MethodRef> {
+    let shown = || Method::describe(&named.to_string(), name, descriptor);
+    let polymorphic = named.look_up_polymorphic_method(name);
+    let found = polymorphic.or_else(|| named.look_up_method(name, descriptor));
+    let Some(method) = found.filter(|method| !method.is_constructor() || method.class == named) else {
+        return throw(NO_SUCH_METHOD, format!("'{}'", shown()));
+    };
+    if let Some(caller) = caller {
+        caller.check_access(named, &method, &|| format!("method '{method}'"))?;
+        check_signature(method.descriptor(), caller.class.loader, method.class.loader)
+            .or_else(|conflict| throw(LINKAGE, method_conflict(caller.class, named, method, &shown(), conflict)))?;
+    }
+    Ok(polymorphic.and_then(|method| method.method_handle_intrinsic(descriptor)).unwrap_or(method))
+}
+
+fn method_conflict(ours: ClassRef, named: Ptr<Class>, method: MethodRef, shown: &str, conflict: &[u8]) -> String {
+    let (theirs, kind) = (method.class, if named.is_interface() { "interface method" } else { "method" });
+    let [our_loader, their_loader] = [ours.loader, theirs.loader].map(describe::loader);
+    let [our_place, their_place] = [ours, theirs].map(describe::place_with_parent);
+    let [our_name, their_name, conflict] = [ours.name(), theirs.name(), conflict].map(mutf8::to_string);
+    format!(
+        "loader constraint violation: when resolving {kind} '{shown}' the class loader {our_loader} of the current \
+         class, {our_name}, and the class loader {their_loader} for the method's defining class, {their_name}, have \
+         different Class objects for the type {conflict} used in the signature ({our_place}; {their_place})"
+    )
+}

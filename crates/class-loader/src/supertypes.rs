@@ -1,0 +1,121 @@
+//! Loading and checking the supertypes of a class that is being defined (JVMS 5.3.5, steps 3 and 4).
+
+use heap::Ptr;
+use method_area::{ClassRef, LoaderRef, Package};
+use parser::{ClassFile, access as flags, mutf8};
+use thread::exception::{ILLEGAL_ACCESS, INCOMPATIBLE_CHANGE};
+use thread::{Thread, Throws, throw};
+
+use crate::access::{self, Refusal};
+use crate::placeholders::{self, Stage};
+use crate::{Missing, describe};
+
+/// A class that has been parsed and does not exist yet.
+pub struct Newcomer<'a> {
+    pub name: &'a [u8],
+    pub loader: LoaderRef,
+    pub package: Ptr<Package>,
+    pub file: &'a ClassFile<'a>,
+    pub is_trusted: bool,
+    pub is_hidden: bool,
+}
+
+impl std::fmt::Display for Newcomer<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&describe::dotted(self.name))
+    }
+}
+
+/// The superclass and the direct superinterfaces. As on HotSpot, the interfaces are loaded first.
+pub fn load(thread: &Thread, class: &Newcomer) -> Throws<(Option<ClassRef>, Vec<ClassRef>)> {
+    let supertype = |index: u16| {
+        let name = class.file.pool().class_name(index);
+        class.loader.find(name).map(Ok).unwrap_or_else(|| {
+            let is_named = !class.is_hidden && !class.is_trusted;
+            let claim = || placeholders::claim(thread, class.loader, class.name, Stage::Supertypes);
+            let _placeholder = is_named.then(claim).transpose()?;
+            crate::load(thread, class.loader, name, Missing::NoClassDef)
+        })
+    };
+    let interface = |&index: &u16| match supertype(index)? {
+        interface if interface.is_interface() => Ok(interface),
+        other => {
+            let place = describe::place(other);
+            throw(
+                INCOMPATIBLE_CHANGE,
+                format!("class {class} can not implement {other}, because it is not an interface ({place})"),
+            )
+        }
+    };
+    let interfaces = class.file.interfaces.iter().map(interface).collect::<Throws<_>>()?;
+    match (class.file.super_class != 0).then(|| supertype(class.file.super_class)).transpose()? {
+        Some(superclass) if superclass.is_interface() => {
+            throw(INCOMPATIBLE_CHANGE, format!("class {class} has interface {superclass} as super class"))
+        }
+        superclass => Ok((superclass, interfaces)),
+    }
+}
+
+pub fn check(class: &Newcomer, superclass: Option<ClassRef>, interfaces: &[ClassRef]) -> Throws<()> {
+    if let Some(superclass) = superclass.filter(|superclass| superclass.is_final()) {
+        return throw(INCOMPATIBLE_CHANGE, format!("class {class} cannot inherit from final class {superclass}"));
+    }
+    for &supertype in superclass.iter().chain(interfaces) {
+        check_permitted(class, supertype)?;
+        check_accessible(class, supertype)?;
+    }
+    let mut with_final_methods = superclass.iter().flat_map(|it| it.ancestry()).filter(|it| it.has_final_methods);
+    with_final_methods.try_for_each(|ancestor| check_final_methods(class, ancestor))
+}
+
+fn check_permitted(class: &Newcomer, supertype: ClassRef) -> Throws<()> {
+    let Some(permitted) = supertype.attributes().and_then(|attributes| attributes.permitted_subclasses()) else {
+        return Ok(());
+    };
+    let is_permitted = class.package.module() == supertype.module()
+        && (class.file.access_flags & flags::PUBLIC != 0 || class.package == supertype.package)
+        && !class.is_hidden
+        && permitted.iter().any(|&index| supertype.pool().class_name(index) == class.name);
+    if is_permitted {
+        return Ok(());
+    }
+    let relation = match (supertype.is_interface(), class.file.access_flags & flags::INTERFACE != 0) {
+        (false, _) => "inherit from sealed class",
+        (true, false) => "implement sealed interface",
+        (true, true) => "extend sealed interface",
+    };
+    throw(INCOMPATIBLE_CHANGE, format!("class {class} cannot {relation} {supertype}"))
+}
+
+fn check_accessible(class: &Newcomer, supertype: ClassRef) -> Throws<()> {
+    let Err(refusal) = access::check_class_from_package(class.package, supertype) else { return Ok(()) };
+    let (name, module) = (class.to_string(), class.package.module());
+    let role = if supertype.is_interface() { "superinterface" } else { "superclass" };
+    let message = match refusal {
+        Refusal::NotPublic => {
+            let kind = if supertype.is_abstract() && !supertype.is_interface() { "abstract " } else { "" };
+            let places = describe::places_of((&name, module), (&supertype.to_string(), supertype.module()));
+            format!("class {class} cannot access its {kind}{role} {supertype} ({places})")
+        }
+        _ => format!(
+            "{role} {} failed: {}",
+            if supertype.is_interface() { "check" } else { "access check" },
+            refusal.between_modules(&name, module, supertype)
+        ),
+    };
+    throw(ILLEGAL_ACCESS, message)
+}
+
+fn check_final_methods(class: &Newcomer, ancestor: ClassRef) -> Throws<()> {
+    let pool = class.file.pool();
+    for method in class.file.methods.iter().filter(|method| method.access_flags & (flags::PRIVATE | flags::STATIC) == 0)
+    {
+        let (name, descriptor) = (pool.utf8(method.name_index), pool.utf8(method.descriptor_index));
+        let overridden = ancestor.declared_method(name, descriptor);
+        if overridden.is_some_and(|it| it.is_final() && it.can_be_overridden_in(class.package)) {
+            let signature = mutf8::to_string(&[name, descriptor].concat());
+            return throw(INCOMPATIBLE_CHANGE, format!("class {class} overrides final method {ancestor}.{signature}"));
+        }
+    }
+    Ok(())
+}

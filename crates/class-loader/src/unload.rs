@@ -1,0 +1,88 @@
+//! What the collector needs from the rest of the VM: its roots, and unloading the classes that it finds dead.
+
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+use hashbrown::HashSet;
+use heap::{Ptr, Ref, Root, Roots};
+use method_area::{Holder, globals};
+use parking_lot::{Condvar, Mutex};
+use thread::Thread;
+
+use crate::constraints;
+
+/// How much the method area may grow, at least, before a collection looks for dead loaders.
+const HEADROOM: usize = 24 << 20;
+
+static NEXT_UNLOADING: AtomicUsize = AtomicUsize::new(2 * HEADROOM);
+static OBSERVERS: Mutex<Vec<&'static dyn Observer>> = Mutex::new(Vec::new());
+static PENDING_LOCK: Mutex<()> = Mutex::new(());
+static PENDING_CHANGED: Condvar = Condvar::new();
+
+/// Hears from the collector while the world is stopped, so it must neither run Java code nor allocate objects.
+pub trait Observer: Sync {
+    /// These holders and all their classes are about to be freed, and their offsets to be used again.
+    fn unloading(&self, _dead: &HashSet<Ptr<Holder>>) {}
+
+    /// A collection has left cleared references for the reference handler.
+    fn references_pending(&self) {}
+}
+
+pub fn observe(observer: &'static dyn Observer) {
+    OBSERVERS.lock().push(observer);
+}
+
+pub(crate) fn is_due() -> bool {
+    heap::method_area_in_use() > NEXT_UNLOADING.load(Relaxed)
+}
+
+/// Blocks until [`heap::pending_references`] has some.
+pub fn await_pending_references(thread: &Thread) {
+    let is_empty = |_: &mut ()| heap::pending_references().get().is_null();
+    thread.blocking(|| _ = PENDING_CHANGED.wait_while(&mut PENDING_LOCK.lock(), is_empty));
+}
+
+/// The roots in threads and in the method area.
+pub struct CollectorRoots;
+
+impl Roots for CollectorRoots {
+    fn before_collection(&self) {
+        thread::deflate_idle_monitors();
+    }
+
+    fn visit_strong(&self, full: bool, visit: &mut dyn FnMut(&Root)) {
+        Thread::all().iter().for_each(|thread| thread.visit_roots(visit));
+        if full {
+            globals().holders().filter(|holder| !holder.unloadable).for_each(|holder| holder.visit_roots(visit));
+        }
+    }
+
+    fn weak_table(&self) -> Ref {
+        globals().interned_strings.get()
+    }
+
+    fn sweep(&self, is_live: &dyn Fn(Ref) -> bool) {
+        let farewell = |dead: &[Ptr<Holder>]| {
+            let dead = dead.iter().copied().collect();
+            constraints::purge(&dead);
+            OBSERVERS.lock().iter().for_each(|observer| observer.unloading(&dead));
+        };
+        // SAFETY: the collector calls this after a full marking, with the world stopped.
+        unsafe { Holder::sweep(is_live, farewell) };
+        let live = heap::method_area_in_use();
+        NEXT_UNLOADING.store(live + live.max(HEADROOM), Relaxed);
+    }
+
+    fn visit_weak(&self, visit: &mut dyn FnMut(&Root)) {
+        globals().holders().filter(|holder| holder.unloadable).for_each(|holder| holder.visit_roots(visit));
+        visit(&globals().interned_strings);
+    }
+
+    fn after_collection(&self) {
+        if !heap::pending_references().get().is_null() {
+            drop(PENDING_LOCK.lock());
+            PENDING_CHANGED.notify_all();
+            OBSERVERS.lock().iter().for_each(|observer| observer.references_pending());
+        }
+    }
+}
