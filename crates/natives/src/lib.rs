@@ -1,1 +1,24 @@
-//! The native methods that face the VM.
+//! The JDK's native methods that face the VM, in Rust: one file for each Java class.
+//!
+//! Natives that only wrap the operating system come from the JDK's own libraries, through JNI.
+
+mod classes;
+mod fast_paths;
+mod libraries;
+mod memory;
+mod registry;
+pub mod runtime;
+mod stack;
+
+use interpreter::Native;
+use method_area::MethodRef;
+
+/// The Rust code for a method: always some for a native method, and for others if there is a fast path.
+pub fn bind(method: MethodRef) -> Option<Native> {
+    let find = |tables| method.class.loader.is_boot_or_platform().then(|| registry::find(tables, method)).flatten();
+    if !method.is_native() {
+        return runtime::settings().fast_paths.then(|| find(fast_paths::NATIVES)).flatten();
+    }
+    let tables = [memory::NATIVES, classes::NATIVES, runtime::NATIVES, stack::NATIVES, libraries::NATIVES];
+    Some(tables.into_iter().find_map(find).unwrap_or(jni::call_native))
+}

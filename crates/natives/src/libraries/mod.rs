@@ -1,0 +1,5 @@
+//! The natives that load shared libraries, and the few that spare short programs from loading any.
+
+use crate::registry::Natives;
+
+pub static NATIVES: &[&[Natives]] = &[];

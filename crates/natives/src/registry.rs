@@ -1,0 +1,45 @@
+//! Finding the Rust function for a Java method.
+
+use interpreter::Native;
+use method_area::MethodRef;
+
+/// The natives, or the fast paths, of one JDK class.
+pub struct Natives {
+    pub class: &'static str,
+    pub find: fn(MethodRef) -> Option<Native>,
+}
+
+/// Declares the Rust functions for the methods of JDK classes.
+///
+/// ```text
+/// pub static NATIVES: &[Natives] = natives! {
+///     "java/lang/Object" {
+///         "hashCode" => hash_code,
+///         "wait" | "wait0" => wait,                   // renamed between releases
+///         "registerNatives" => |_: &Thread| (),
+///     }
+/// };
+/// ```
+/// The first entry that has the method's name and whose function fits its parameters is taken, so overloads and
+/// signatures that differ between releases are simply listed one after the other.
+macro_rules! natives {
+    ($($class:literal { $($($name:literal)|+ => $function:expr),* $(,)? })*) => {
+        &[$($crate::registry::Natives {
+            class: $class,
+            find: |method| {
+                use interpreter::NativeFunction;
+                $(if [$($name.as_bytes()),+].contains(&method.name()) && NativeFunction::fits(&$function, method) {
+                    // SAFETY: the function fits the method that it is bound to.
+                    return Some(|thread, arguments| unsafe { NativeFunction::call(&$function, thread, arguments) });
+                })*
+                None
+            },
+        }),*]
+    };
+}
+pub(crate) use natives;
+
+pub fn find(tables: &[&[Natives]], method: MethodRef) -> Option<Native> {
+    let classes = tables.iter().copied().flatten();
+    classes.filter(|natives| natives.class.as_bytes() == method.class.name()).find_map(|natives| (natives.find)(method))
+}
