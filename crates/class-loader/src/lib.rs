@@ -14,6 +14,7 @@ mod initialize;
 mod link;
 mod load;
 mod placeholders;
+pub mod reflect;
 mod resolve;
 mod select;
 mod supertypes;
