@@ -9,7 +9,7 @@ pub mod strings;
 mod thread;
 mod value;
 
-pub use allocate::{Element, MAX_ARRAY_LENGTH};
+pub use allocate::{EXIT_WHEN_HEAP_IS_FULL, Element, MAX_ARRAY_LENGTH};
 pub use exception::{Exception, Throws, throw};
 pub use frames::{Activation, FRAME_HEADER, Frame, FrameHeader};
 pub use lock_word::thin;

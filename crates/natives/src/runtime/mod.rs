@@ -1,8 +1,38 @@
 //! The natives that face the threads, the collector and the process.
 
+mod locale;
+pub mod machine;
+mod numbers;
+mod object;
+mod perf;
+mod properties;
+mod references;
+mod shutdown;
+pub mod signals;
+pub mod statics;
+mod system;
+mod thread;
+pub mod thread_dump;
+pub mod thread_life;
+mod vm;
+
+pub use shutdown::{await_last_thread, check_not_halted, run_shutdown_hooks};
+
 use crate::registry::Natives;
 
-pub static NATIVES: &[&[Natives]] = &[];
+pub static NATIVES: &[&[Natives]] = &[
+    object::NATIVES,
+    system::NATIVES,
+    thread::NATIVES,
+    numbers::NATIVES,
+    references::NATIVES,
+    vm::NATIVES,
+    properties::NATIVES,
+    signals::NATIVES,
+    shutdown::NATIVES,
+    perf::NATIVES,
+    machine::NATIVES,
+];
 
 pub struct Settings {
     pub java_home: std::path::PathBuf,
@@ -15,9 +45,25 @@ pub struct Settings {
     pub system_assertions: bool,
     /// A class or package name with dots, whether it is a package's, and whether to enable. The later wins.
     pub assertion_directives: Vec<(String, bool, bool)>,
+    /// System properties, which take the place of the VM's defaults.
+    pub properties: Vec<(String, String)>,
+    pub vm_arguments: Vec<String>,
+    /// `-Xss`, for threads that ask for no size of their own.
+    pub stack_size: usize,
+    /// What `Runtime.availableProcessors` reports, if not what the machine has.
+    pub processor_count: Option<u32>,
+    pub explicit_gc: bool,
+    /// Whether Java code may handle the signals that end a process.
+    pub handle_signals: bool,
+    /// Whether the process belongs to another program, so that halting must not end it.
+    pub is_embedded: bool,
 }
 
 static SETTINGS: std::sync::OnceLock<Settings> = std::sync::OnceLock::new();
+
+pub fn start(settings: Settings) {
+    assert!(SETTINGS.set(settings).is_ok(), "there is one VM per process");
+}
 
 pub fn settings() -> &'static Settings {
     SETTINGS.get().expect("the natives are started")

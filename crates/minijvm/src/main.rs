@@ -1,0 +1,5 @@
+//! The `minijvm` command.
+
+fn main() -> std::process::ExitCode {
+    minijvm::main()
+}

@@ -1,0 +1,62 @@
+//! The C library's locale, in Java's terms.
+
+use std::ffi::{CStr, c_char, c_int};
+
+/// Makes the locale that the environment names the process's. The JDK's own libraries rely on that too.
+pub fn adopt_environment() {
+    // SAFETY: called once, at boot, before any Java thread can read the locale.
+    unsafe { libc::setlocale(libc::LC_ALL, c"".as_ptr()) };
+}
+
+/// Copies a string that the C library owns.
+///
+/// # Safety
+/// `text` is null or ends with a zero byte.
+pub unsafe fn copy(text: *const c_char) -> Option<String> {
+    // SAFETY: the caller's promise.
+    (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned())
+}
+
+/// The name of the locale's character set.
+pub fn encoding() -> String {
+    // SAFETY: the result is a C string.
+    match unsafe { copy(libc::nl_langinfo(libc::CODESET)) }.unwrap_or_default().as_str() {
+        "" => "ISO8859-1",
+        "EUC-JP" => "EUC-JP-LINUX",
+        name => name,
+    }
+    .to_owned()
+}
+
+/// The language, country, script and variant of one category, such as `LC_MESSAGES`.
+pub fn parts(category: c_int) -> [Option<String>; 4] {
+    // SAFETY: a null name only asks, and the result is null or a C string.
+    let name = unsafe { copy(libc::setlocale(category, std::ptr::null())) };
+    split(name.as_deref().unwrap_or("C")).map(|part| part.map(str::to_owned))
+}
+
+/// Splits `language_COUNTRY.encoding@modifier`.
+fn split(name: &str) -> [Option<&str>; 4] {
+    let name = if matches!(name, "C" | "POSIX") { "en_US" } else { name };
+    let (name, modifier) = name.split_once('@').unwrap_or((name, ""));
+    let mut words = name.split_once('.').map_or(name, |(name, _encoding)| name).split('_');
+    let language = words.next().map(|language| if matches!(language, "C" | "POSIX") { "en" } else { language });
+    let (script, variant) = match modifier {
+        "arabic" => (Some("Arab"), None),
+        "cyrillic" => (Some("Cyrl"), None),
+        "devanagari" => (Some("Deva"), None),
+        "latin" | "iqtelif" => (Some("Latn"), None),
+        "nynorsk" => (None, Some("NY")),
+        "valencia" => (None, Some("valencia")),
+        _ => (None, None),
+    };
+    [language, words.next(), script, variant]
+}
+
+#[test]
+fn splits_locale_names() {
+    assert_eq!(split("C"), [Some("en"), Some("US"), None, None]);
+    assert_eq!(split("C.UTF-8"), [Some("en"), None, None, None]);
+    assert_eq!(split("sr_RS.UTF-8@latin"), [Some("sr"), Some("RS"), Some("Latn"), None]);
+    assert_eq!(split("de_DE@euro"), [Some("de"), Some("DE"), None, None]);
+}
