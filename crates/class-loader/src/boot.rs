@@ -52,5 +52,8 @@ pub fn load_boot(thread: &Thread, name: &[u8]) -> Throws<Option<ClassRef>> {
     }
     let found =
         settings.boot_class_path_append.find(name).map_err(|error| Exception::new(CLASS_FORMAT, error.to_string()))?;
-    found.map_or(Ok(None), |found| define_once(&found.bytes, &found.source.to_string_lossy()))
+    let Some(found) = found else { return Ok(None) };
+    let source = found.source.to_string_lossy();
+    let class = define_once(&found.bytes, &source)?;
+    Ok(class.inspect(|class| _ = class.package.location.get_or_init(|| class.arena().copy(source.as_bytes()))))
 }

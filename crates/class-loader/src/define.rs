@@ -12,9 +12,6 @@ use thread::{Exception, Thread, Throws, throw};
 use crate::supertypes::{self, Newcomer};
 use crate::{constraints, describe, settings, unload};
 
-/// The class-file version of Java 0, so to speak.
-const VERSION_OFFSET: u16 = 44;
-
 pub struct Definition<'a> {
     pub loader: LoaderRef,
     /// The internal name that the class must have, if the caller knows it.
@@ -109,7 +106,7 @@ pub fn define(thread: &Thread, definition: &Definition) -> Throws<ClassRef> {
 fn parse<'a>(definition: &Definition<'a>, is_trusted: bool) -> Throws<ClassFile<'a>> {
     let options = CheckOptions {
         name: definition.name,
-        max_major_version: VERSION_OFFSET + settings().jdk_feature,
+        max_major_version: settings().max_major_version(),
         preview_enabled: settings().preview,
     };
     let file =

@@ -34,7 +34,7 @@ fn initialize_new(thread: &Thread, class: ClassRef) -> Throws<()> {
             State::BeingInitialized if class.initializer.load(Relaxed) != thread.id => {
                 drop(lock); // 2
                 let is_running = |_: &mut ()| class.state() == State::BeingInitialized;
-                thread.blocking(|| _ = FINISHED.wait_while(&mut LOCK.lock(), is_running));
+                thread.blocking(|| FINISHED.wait_while(&mut LOCK.lock(), is_running));
             }
             State::BeingInitialized | State::Initialized => return Ok(()), // 3, 4
             State::Erroneous => return Err(could_not_initialize(class)),   // 5

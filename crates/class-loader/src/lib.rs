@@ -36,7 +36,7 @@ pub use initialize::initialize;
 pub use link::link;
 pub use load::{Missing, array_of, find_loaded, load, load_type};
 use method_area::MethodRef;
-pub use resolve::{Resolver, resolve_field, resolve_method};
+pub use resolve::{Resolver, constrain_field, resolve_field, resolve_method};
 pub use select::{select_special, select_virtual};
 use thread::{Thread, Throws, Value};
 pub use unload::{CollectorRoots, Observer, await_pending_references, observe};
@@ -62,6 +62,13 @@ pub struct Settings {
     /// When the VM started, if it is to print each class as it is loaded.
     pub verbose_since: Option<Instant>,
     pub java: &'static dyn Java,
+}
+
+impl Settings {
+    /// The class-file version of the JDK's release (JVMS table 4.1-A).
+    pub fn max_major_version(&self) -> u16 {
+        44 + self.jdk_feature
+    }
 }
 
 static SETTINGS: OnceLock<Settings> = OnceLock::new();

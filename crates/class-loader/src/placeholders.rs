@@ -51,7 +51,7 @@ pub fn claim(thread: &Thread, loader: LoaderRef, name: &[u8], stage: Stage) -> T
             return Ok(Placeholder { thread: thread.id });
         }
         drop(placeholders);
-        thread.blocking(|| _ = RELEASED.wait_while(&mut PLACEHOLDERS.lock(), |all| is_held_by(all, &|_| true)));
+        thread.blocking(|| RELEASED.wait_while(&mut PLACEHOLDERS.lock(), |all| is_held_by(all, &|_| true)));
     }
 }
 

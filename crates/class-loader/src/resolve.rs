@@ -155,19 +155,24 @@ pub fn resolve_field(caller: Option<Resolver>, named: ClassRef, name: &[u8], des
     };
     let Some(caller) = caller else { return Ok(field) };
     caller.check_access(named, &field, &|| format!("field {field}"))?;
-    check_signature(descriptor, caller.class.loader, field.class.loader).or_else(|conflict| {
-        let (ours, theirs) = (caller.class, field.class);
+    constrain_field(caller.class, field).map(|()| field)
+}
+
+/// Imposes the loader constraint that `ours` needs in order to use `field` (JVMS 5.3.4).
+pub fn constrain_field(ours: ClassRef, field: FieldRef) -> Throws<()> {
+    check_signature(field.descriptor(), ours.loader, field.class.loader).or_else(|conflict| {
+        let theirs = field.class;
         let [our_loader, their_loader] = [ours.loader, theirs.loader].map(describe::loader);
         let [our_place, their_place] = [ours, theirs].map(describe::place_with_parent);
-        let (name, conflict, kind) = (mutf8::to_string(name), describe::dotted(conflict), describe::kind(theirs));
+        let (name, conflict, kind) =
+            (mutf8::to_string(field.name()), describe::dotted(conflict), describe::kind(theirs));
         let message = format!(
             "loader constraint violation: when resolving field \"{name}\" of type {conflict}, the class loader \
              {our_loader} of the current class, {ours}, and the class loader {their_loader} for the field's defining \
              {kind}, {theirs}, have different Class objects for type {conflict} ({our_place}; {their_place})"
         );
         throw(LINKAGE, message)
-    })?;
-    Ok(field)
+    })
 }
 
 /// The method that `caller` gets by naming it in `named`. Without a caller, nothing is checked.

@@ -39,7 +39,7 @@ pub(crate) fn is_due() -> bool {
 /// Blocks until [`heap::pending_references`] has some.
 pub fn await_pending_references(thread: &Thread) {
     let is_empty = |_: &mut ()| heap::pending_references().get().is_null();
-    thread.blocking(|| _ = PENDING_CHANGED.wait_while(&mut PENDING_LOCK.lock(), is_empty));
+    thread.blocking(|| PENDING_CHANGED.wait_while(&mut PENDING_LOCK.lock(), is_empty));
 }
 
 /// The roots in threads and in the method area.

@@ -239,6 +239,12 @@ impl Class {
         ConstantPool::new(self.bytes.get(), self.constant_offsets.get())
     }
 
+    /// The tag of a constant (JVMS table 4.4-B), if there is one at `index`.
+    pub fn constant_tag(&self, index: u16) -> Option<u8> {
+        let offset = self.constant_offsets.get().get(usize::from(index)).filter(|&&offset| offset != 0)?;
+        Some(self.bytes[*offset as usize])
+    }
+
     /// The run-time constant pool's word for an entry.
     #[inline]
     pub fn resolved(&self, index: u16) -> &'static AtomicU32 {

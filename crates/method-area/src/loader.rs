@@ -61,6 +61,7 @@ plain! {
         /// The identities of the other holders that `references` keeps alive.
         dependencies: Table<Loader>,
         pub(crate) packages: Table<Package>,
+        pub(crate) named_modules: Table<Module>,
         pub(crate) unnamed_module: Link<Module>,
         pub identity: u32,
     }
@@ -161,6 +162,7 @@ impl Loader {
             dictionary: Table::default(),
             dependencies: Table::default(),
             packages: Table::default(),
+            named_modules: Table::default(),
             unnamed_module: Link::default(),
             identity: globals().new_identity(),
         });

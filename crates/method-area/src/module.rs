@@ -41,13 +41,15 @@ plain! {
         pub is_exported_to_all_unnamed: AtomicBool,
         /// Whether a class has been defined in it.
         pub has_classes: AtomicBool,
+        /// The entry of the boot class path that its first class came from, if one did.
+        pub location: LazySlice<u8>,
         exports: Table<Package>,
     }
 }
 
 impl Module {
     pub fn create(loader: LoaderRef, name: &[u8], is_open: bool) -> ModuleRef {
-        loader.holder.arena.allocate(Module {
+        let module = loader.holder.arena.allocate(Module {
             name: loader.holder.arena.copy(name),
             version: LazySlice::default(),
             location: LazySlice::default(),
@@ -57,7 +59,11 @@ impl Module {
             identity: globals().new_identity(),
             object: AtomicU32::new(0),
             reads: Table::default(),
-        })
+        });
+        if module.is_named() {
+            loader.named_modules.find_or_add(&loader.holder.arena, hash(name), |it| *it.name == *name, || module);
+        }
+        module
     }
 
     /// The record of a `java.lang.Module`.
@@ -120,6 +126,10 @@ impl Package {
 }
 
 impl Loader {
+    pub fn find_module(&self, name: &[u8]) -> Option<ModuleRef> {
+        self.named_modules.find(hash(name), |module| *module.name == *name)
+    }
+
     pub fn find_package(&self, name: &[u8]) -> Option<Ptr<Package>> {
         self.packages.find(hash(name), |package| *package.name == *name)
     }
@@ -134,6 +144,7 @@ impl Loader {
                 is_exported_to_all: AtomicBool::new(false),
                 is_exported_to_all_unnamed: AtomicBool::new(false),
                 has_classes: AtomicBool::new(false),
+                location: LazySlice::default(),
                 exports: Table::default(),
             });
             package.module.set(module);
