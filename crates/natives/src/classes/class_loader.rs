@@ -65,7 +65,7 @@ fn define_ordinary(
 }
 
 #[expect(clippy::too_many_arguments, reason = "the Java method has them")]
-fn define_from_array(
+pub fn define_from_array(
     thread: &Thread,
     loader: Option<Object>,
     name: Option<Object>,

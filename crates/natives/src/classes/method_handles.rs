@@ -118,8 +118,21 @@ fn set_field(member: Object, field: FieldRef, is_setter: bool) {
     MEMBER_NAME_FIELD_OFFSET.set(member, field.offset);
 }
 
+/// A method's flags as a `MemberName` has them, without a reference kind.
+pub fn method_flags(method: MethodRef) -> i32 {
+    let mut flags = i32::from(reflect::method_modifiers(method));
+    flags |= if method.is_constructor() { IS_CONSTRUCTOR } else { IS_METHOD };
+    if method.has(Annotation::CallerSensitive) {
+        flags |= CALLER_SENSITIVE;
+    }
+    if settings().jdk_feature >= 25 && method.is_hidden() {
+        flags |= HIDDEN_MEMBER;
+    }
+    flags
+}
+
 /// Ties `member` to `method`, which was found in `named`. A call that needs no selection becomes `invokeSpecial`.
-fn set_method(member: Object, named: ClassRef, method: MethodRef, may_dispatch: bool) {
+pub fn set_method(member: Object, named: ClassRef, method: MethodRef, may_dispatch: bool) {
     let (kind, class) = match method.dispatch {
         _ if method.is_static() => (INVOKE_STATIC, method.class),
         _ if !may_dispatch => (INVOKE_SPECIAL, method.class),
@@ -129,15 +142,7 @@ fn set_method(member: Object, named: ClassRef, method: MethodRef, may_dispatch: 
         Dispatch::INTERFACE => (INVOKE_VIRTUAL, named),
         _ => (INVOKE_VIRTUAL, method.class),
     };
-    let mut flags = i32::from(reflect::method_modifiers(method)) | kind << KIND_SHIFT;
-    flags |= if method.is_constructor() { IS_CONSTRUCTOR } else { IS_METHOD };
-    if method.has(Annotation::CallerSensitive) {
-        flags |= CALLER_SENSITIVE;
-    }
-    if settings().jdk_feature >= 25 && method.is_hidden() {
-        flags |= HIDDEN_MEMBER;
-    }
-    FLAGS.set(member, flags);
+    FLAGS.set(member, method_flags(method) | kind << KIND_SHIFT);
     CLASS.set(member, Some(class.mirror()));
     MEMBER_NAME_METHOD.set(member, Some(method));
 }

@@ -37,7 +37,7 @@ pub static NATIVES: &[Natives] = natives! {
 };
 
 fn interrupt(_: &Thread, this: Object) {
-    if let Some(target) = Thread::with_id(VM_THREAD.get(this) as u32) {
+    if let Some(target) = thread_life::running_thread(this) {
         target.interrupt();
     }
 }

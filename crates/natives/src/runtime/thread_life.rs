@@ -55,6 +55,16 @@ pub fn set_main_group(group: Object) {
     MAIN_GROUP.get_or_init(|| Global::new(group));
 }
 
+/// The VM's thread for a `java.lang.Thread` that is alive.
+pub(crate) fn running_thread(object: Object) -> Option<std::sync::Arc<Thread>> {
+    Thread::with_id(VM_THREAD.get(object) as u32)
+}
+
+/// `threadStatus`; none for a virtual thread.
+pub(super) fn status_of(object: Object) -> Option<i32> {
+    STATUS.get(object)
+}
+
 pub(super) fn has_status(object: Object) -> bool {
     STATUS.get(object).is_some_and(|status| status != 0)
 }

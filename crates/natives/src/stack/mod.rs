@@ -1,5 +1,15 @@
-//! The natives that look at the Java stack: stack traces, stack walking and callers.
+//! The natives that look at Java stacks: stack traces, stack walkers, callers and thread dumps.
+
+mod backtrace;
+mod callers;
+mod element;
+mod null_pointer;
+mod operand_sources;
+mod threads;
+mod walker;
+
+pub(crate) use element::describe;
 
 use crate::registry::Natives;
 
-pub static NATIVES: &[&[Natives]] = &[];
+pub static NATIVES: &[&[Natives]] = &[backtrace::NATIVES, callers::NATIVES, threads::NATIVES, walker::NATIVES];
