@@ -3,14 +3,15 @@
 use std::io::{Write, stderr, stdout};
 use std::process::ExitCode;
 
-use class_loader::{call_static, call_virtual, initialize, instantiate, invoke, materialize};
+use class_loader::{call_static, call_virtual, materialize};
 use class_path::Jdk;
-use method_area::{Class, ClassRef, globals};
-use natives::runtime::{self, statics, thread_life};
-use thread::exception::{Kind, NO_SUCH_METHOD};
-use thread::{Exception, Thread, Throws, Value, args, throw};
+use method_area::{Class, ClassRef};
+use natives::runtime::{self, locale, statics, thread_life};
+use thread::exception::Kind;
+use thread::{Exception, Thread, Throws, Value, args};
 
 use crate::command_line::{self, Command, CommandLine, Launch, Stream, USAGE};
+use crate::main_method::{MainForm, call_main};
 use crate::{boot, process};
 
 const HELPER: &str = "sun/launcher/LauncherHelper";
@@ -102,7 +103,7 @@ fn execute(thread: &Thread, command_line: &CommandLine) -> Throws<i32> {
         Command::Run { launch, arguments, dry_run } => {
             let (class, form) = load_main_class(thread, launch)?;
             if !dry_run {
-                call_main(thread, class, form, arguments)?;
+                call_main(thread, class, form, &Vec::from_iter(arguments.iter().map(|word| locale::decode(word))))?;
             }
         }
         Command::ListModules => _ = call_static(thread, HELPER, "listModules", "()V", &[])?,
@@ -118,21 +119,10 @@ fn execute(thread: &Thread, command_line: &CommandLine) -> Throws<i32> {
     Ok(0)
 }
 
-/// Which kind of `main` method a class has (JLS 12.1.4).
-#[derive(Clone, Copy)]
-pub struct MainForm {
-    is_static: bool,
-    takes_arguments: bool,
-}
-
-impl MainForm {
-    pub const TRADITIONAL: MainForm = MainForm { is_static: true, takes_arguments: true };
-}
-
 /// If the class will not do, the library says why and exits.
 fn load_main_class(thread: &Thread, launch: &Launch) -> Throws<(ClassRef, MainForm)> {
     let (mode, name) = launch.mode_and_name();
-    let arguments = args![true, mode, thread.new_string(name)?];
+    let arguments = args![true, mode, thread.new_string(&locale::decode(name))?];
     let mirror = call_static(thread, HELPER, "checkAndLoadMain", "(ZILjava/lang/String;)Ljava/lang/Class;", arguments)?;
     let noted = |name| statics::get(thread, HELPER, name).map(Value::int);
     let form = match class_loader::settings().jdk_feature {
@@ -141,25 +131,4 @@ fn load_main_class(thread: &Thread, launch: &Launch) -> Throws<(ClassRef, MainFo
         _ => MainForm { is_static: noted("isStaticMain")? != 0, takes_arguments: noted("noArgMain")? == 0 },
     };
     Ok((Class::mirrored_by(mirror.object().expect("the main class")), form))
-}
-
-/// Initialises `class`, and runs its `main` method to the end.
-pub fn call_main(thread: &Thread, class: ClassRef, form: MainForm, arguments: &[String]) -> Throws<()> {
-    initialize(thread, class)?;
-    let descriptor = if form.takes_arguments { "([Ljava/lang/String;)V" } else { "()V" };
-    let main = class.look_up_method(b"main", descriptor.as_bytes()).filter(|main| main.is_static() == form.is_static);
-    let Some(main) = main else { return throw(NO_SUCH_METHOD, format!("{class}.main{descriptor}")) };
-    let mut values = Vec::new();
-    if !form.is_static {
-        let Some(constructor) = class.declared_method(b"<init>", b"()V") else {
-            return throw(NO_SUCH_METHOD, format!("{class}.<init>()V"));
-        };
-        values.push(instantiate(thread, class)?.into());
-        invoke(thread, constructor, &values)?;
-    }
-    if form.takes_arguments {
-        values.push(thread.new_object_array_from(globals().string(), arguments, |it| thread.new_string(it))?.into());
-    }
-    let main = if form.is_static { main } else { class_loader::select_virtual(class, main)? };
-    invoke(thread, main, &values).map(drop)
 }

@@ -10,6 +10,7 @@ mod registry;
 pub mod runtime;
 mod stack;
 
+pub use classes::conversions::widen;
 use interpreter::Native;
 use method_area::MethodRef;
 

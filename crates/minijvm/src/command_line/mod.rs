@@ -107,3 +107,11 @@ pub fn parse(arguments: Vec<String>, environment: Environment, jdk_feature: u16)
         Err(exit) => Err(Exit { stderr: notes + &exit.stderr, ..exit }),
     }
 }
+
+/// Reads VM options that come from neither a command line nor the environment. The error is what `java` would say first.
+pub fn vm_options_alone(words: &[String]) -> Result<Options, String> {
+    vm_options::read(words, &|_| None, &mut String::new()).map_err(|Exit { stdout, stderr, .. }| {
+        let reason = stdout.lines().next_back().or(stderr.lines().next());
+        reason.unwrap_or_default().to_owned()
+    })
+}

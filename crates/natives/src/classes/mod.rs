@@ -7,7 +7,7 @@ mod boot_loader;
 mod class;
 pub(crate) mod class_loader;
 mod constant_pool;
-mod conversions;
+pub(crate) mod conversions;
 mod members;
 pub(crate) mod method_handles;
 mod module;

@@ -1,24 +1,36 @@
 //! The C library's locale, in Java's terms.
 
+use std::borrow::Cow;
 use std::ffi::{CStr, c_char, c_int};
+use std::sync::Once;
 
 /// Makes the locale that the environment names the process's. The JDK's own libraries rely on that too.
 pub fn adopt_environment() {
-    // SAFETY: called once, at boot, before any Java thread can read the locale.
-    unsafe { libc::setlocale(libc::LC_ALL, c"".as_ptr()) };
+    static ADOPTED: Once = Once::new();
+    // SAFETY: this happens once, before the program starts, so no Java thread is reading the locale.
+    ADOPTED.call_once(|| _ = unsafe { libc::setlocale(libc::LC_ALL, c"".as_ptr()) });
+}
+
+/// Text from the command line or the operating system, as `java` sees it: an ASCII locale cannot decode other bytes.
+pub fn decode(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() || encoding() != "ANSI_X3.4-1968" {
+        return text.into();
+    }
+    text.bytes().map(|byte| if byte.is_ascii() { byte.into() } else { char::REPLACEMENT_CHARACTER }).collect()
 }
 
 /// Copies a string that the C library owns.
 ///
 /// # Safety
 /// `text` is null or ends with a zero byte.
-pub unsafe fn copy(text: *const c_char) -> Option<String> {
+pub(super) unsafe fn copy(text: *const c_char) -> Option<String> {
     // SAFETY: the caller's promise.
     (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned())
 }
 
 /// The name of the locale's character set.
 pub fn encoding() -> String {
+    adopt_environment();
     // SAFETY: the result is a C string.
     match unsafe { copy(libc::nl_langinfo(libc::CODESET)) }.unwrap_or_default().as_str() {
         "" => "ISO8859-1",

@@ -1,6 +1,6 @@
 //! The natives that face the threads, the collector and the process.
 
-mod locale;
+pub mod locale;
 pub mod machine;
 mod numbers;
 mod object;
@@ -16,7 +16,7 @@ pub mod thread_dump;
 pub mod thread_life;
 mod vm;
 
-pub use shutdown::{await_last_thread, check_not_halted, run_shutdown_hooks};
+pub use shutdown::{await_last_thread, check_not_halted, halt, run_shutdown_hooks};
 
 use crate::registry::Natives;
 

@@ -46,7 +46,7 @@ fn vm_properties(thread: &Thread) -> Throws<Array<Option<Object>>> {
     ];
     let given = settings().properties.iter().map(|(name, value)| [name.as_str(), value]);
     let texts: Vec<&str> = defaults.into_iter().chain(given).flatten().collect();
-    thread.new_object_array_from(globals().string(), texts, |text| thread.new_string(text))
+    thread.new_object_array_from(globals().string(), texts, |text| new_string(thread, text))
 }
 
 /// Each value goes at the index that a constant `_name_NDX` gives. They differ between releases.
@@ -96,10 +96,15 @@ fn platform_properties(thread: &Thread) -> Throws<Array<Option<Object>>> {
     for field in class.fields() {
         let name = str::from_utf8(field.name()).ok().and_then(|name| name.strip_prefix('_')?.strip_suffix("_NDX"));
         if let Some(value) = name.and_then(value_of) {
-            values.set(Value::of_field(class.mirror(), &field).int() as usize, Some(thread.new_string(value)?));
+            values.set(Value::of_field(class.mirror(), &field).int() as usize, Some(new_string(thread, value)?));
         }
     }
     Ok(values)
+}
+
+/// An embedder's properties are Rust strings, which no locale has encoded.
+fn new_string(thread: &Thread, text: &str) -> Throws<Object> {
+    thread.new_string(&if settings().is_embedded { text.into() } else { locale::decode(text) })
 }
 
 /// Its name and release.

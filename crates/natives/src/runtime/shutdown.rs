@@ -25,7 +25,8 @@ struct Life {
 static LIFE: Mutex<Life> = Mutex::new(Life { user_threads: Vec::new(), halted: None });
 static CHANGED: Condvar = Condvar::new();
 
-fn halt(_: &Thread, status: i32) -> Throws<()> {
+/// Ends the process or, if that is another program's, only the VM.
+pub fn halt(_: &Thread, status: i32) -> Throws<()> {
     if !settings().is_embedded {
         std::process::exit(status);
     }

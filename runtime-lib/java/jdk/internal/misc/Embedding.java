@@ -20,6 +20,11 @@ final class Embedding {
         return new URLClassLoader(urls, parent);
     }
 
+    /** Gives a thread that has attached itself the context class loader that the main thread starts with. */
+    static void useSystemLoaderAsContext() {
+        Thread.currentThread().setContextClassLoader(ClassLoader.getSystemClassLoader());
+    }
+
     /** What {@link Throwable#printStackTrace()} would print. */
     static String stackTrace(Throwable throwable) {
         StringWriter text = new StringWriter();
