@@ -148,7 +148,7 @@ pub(crate) fn duplicate(loader: LoaderRef, existing: ClassRef) -> Throws<ClassRe
 
 /// Defining classes fills the method area and the old space without any allocation that could collect.
 fn make_room(thread: &Thread, class_size: usize) -> Throws<()> {
-    let fits = || heap::method_area_in_use() + 4 * class_size <= settings().max_method_area;
+    let fits = || heap::method_area_has_room(4 * class_size, settings().max_method_area);
     if unload::is_due() {
         thread.mutator.collect(Collection::Full);
     }

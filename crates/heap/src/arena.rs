@@ -1,16 +1,18 @@
 //! Memory of the method area: blocks of power-of-two sizes, and arenas that bump through blocks and die as a whole.
 //!
 //! The allocator's own state is the first thing in the method area, so it is saved and mapped with the rest.
-//! Allocation never collects and never fails: whoever defines a class checks [`method_area_in_use`] first.
+//! Allocation never collects and never fails: whoever defines a class checks [`method_area_has_room`] first.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use parking_lot::Mutex;
 
-use crate::space::{METHOD_AREA, PAGE, address};
+use crate::space::{MB, METHOD_AREA, PAGE, address};
 use crate::{Plain, Ptr, Slice, plain};
 
+const MOST_IN_USE: usize = 1024 * MB;
+const MARGIN: usize = 256 * MB;
 const SMALLEST_BLOCK: usize = 32;
 const FIRST_ARENA_BLOCK: usize = 1024;
 const LARGEST_ARENA_BLOCK: usize = 128 * 1024;
@@ -52,6 +54,13 @@ fn word(offset: usize) -> &'static AtomicU32 {
 /// Bytes of the method area that are in live blocks.
 pub fn method_area_in_use() -> usize {
     blocks().in_use.load(Relaxed) as usize
+}
+
+/// Whether `bytes` more would stay within `limit`, and leave addresses for what loaded classes add as they run.
+pub fn method_area_has_room(bytes: usize, limit: usize) -> bool {
+    // Free blocks are never merged or split, so the addresses that are taken can far exceed the bytes in use.
+    let carved = blocks().carved.load(Relaxed) as usize;
+    method_area_in_use() + bytes <= limit.min(MOST_IN_USE) && carved + bytes + MARGIN <= METHOD_AREA.len()
 }
 
 /// Records that are allocated and freed one at a time.

@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU8, AtomicU32};
 
-use crate::space::{BASE, CARD_SHIFT, CARDS, OBJECT_STARTS, address};
-use crate::{Ref, Root, Shape, reference};
+use crate::space::{self, BASE, CARD_SHIFT, CARDS, OBJECT_STARTS, address};
+use crate::{Ref, Root};
 
 const CARD_SIZE: usize = 1 << CARD_SHIFT;
 
@@ -50,40 +50,39 @@ pub fn record_object(offset: usize, size: usize) {
     }
 }
 
-/// Cleans each dirty card of `old`, and passes its bytes to `visit`. The world must be stopped.
-pub fn clean(old: Range<usize>, mut visit: impl FnMut(Range<usize>)) {
-    let mut start = old.start;
-    while start < old.end {
-        let count = (old.end - start).div_ceil(CARD_SIZE);
-        // SAFETY: the cards exist, and nobody writes them during the search.
-        let cards = unsafe { std::slice::from_raw_parts(card(start).as_ptr(), count) };
-        let Some(index) = memchr::memchr(1, cards) else { return };
-        start += index * CARD_SIZE;
-        card(start).store(0, Relaxed);
-        visit(start..old.end.min(start + CARD_SIZE));
-        start += CARD_SIZE;
-    }
+/// Cleans the dirty cards of `old`, and returns where each starts. The world must be stopped.
+pub fn take_dirty(old: Range<usize>) -> Vec<Ref> {
+    // SAFETY: the cards exist, and no other thread uses them.
+    let cards = unsafe { std::slice::from_raw_parts(card(old.start).as_ptr(), old.len().div_ceil(CARD_SIZE)) };
+    let dirty: Vec<Ref> = memchr::memchr_iter(1, cards).map(|index| Ref::at(old.start + index * CARD_SIZE)).collect();
+    dirty.iter().for_each(|start| card(start.offset()).store(0, Relaxed));
+    dirty
 }
 
-/// Visits the references within one card's bytes, referents included.
+/// Readies the cache for [`for_each_slot`].
+#[inline(always)]
+pub fn prefetch(start: Ref) {
+    space::prefetch(object_start(start.offset()).as_ptr() as usize - BASE);
+    (start.offset() - 64..start.offset() + CARD_SIZE).step_by(64).for_each(space::prefetch);
+}
+
+/// Visits the references within the card at `start`, referents included.
 ///
 /// # Safety
-/// The world is stopped and the bytes are filled with objects.
+/// The world is stopped, and the old space is filled with objects up to `old_top`.
 #[inline(always)]
-pub unsafe fn for_each_slot(bytes: Range<usize>, mut visit: impl FnMut(&'static Root)) {
-    let mut object = Ref(object_start(bytes.start).load(Relaxed));
-    while object.offset() < bytes.end {
+pub unsafe fn for_each_slot(start: Ref, old_top: usize, mut visit: impl FnMut(&'static Root)) {
+    let bytes = start.offset()..old_top.min(start.offset() + CARD_SIZE);
+    let mut object = object_start(bytes.start).load(Relaxed) as usize * 8;
+    while object < bytes.end {
         // SAFETY: objects lie side by side from the recorded start.
-        unsafe {
-            let layout = object.layout();
-            let referent = matches!(layout.shape, Shape::Reference(_)).then_some(&reference::REFERENT);
-            let fields = layout.references.iter().chain(referent).map(|&offset| object.slot(offset));
-            fields.filter(|slot| bytes.contains(&offset_of(slot))).for_each(&mut visit);
-            if let run @ [first, ..] = object.run() {
-                let index = |offset: usize| (offset.saturating_sub(offset_of(first)) / 4).min(run.len());
-                run[index(bytes.start)..index(bytes.end)].iter().for_each(&mut visit);
-            }
-            object = Ref::at(object.offset() + object.size());
+        let contents = unsafe { Ref::at(object).contents() };
+        contents.fields().filter(|slot| bytes.contains(&offset_of(slot))).for_each(&mut visit);
+        contents.referent().filter(|slot| bytes.contains(&offset_of(slot))).map(&mut visit);
+        if let run @ [first, ..] = contents.run {
+            let index = |offset: usize| (offset.saturating_sub(offset_of(first)) / 4).min(run.len());
+            run[index(bytes.start)..index(bytes.end)].iter().for_each(&mut visit);
         }
+        object += contents.size;
     }
 }

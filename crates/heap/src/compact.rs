@@ -9,8 +9,12 @@ use std::ops::Range;
 use crate::generations::{Generations, roots, visit_strong_roots};
 use crate::handle::WEAKS;
 use crate::references::{self, Tracer};
-use crate::space::{self, EDEN, FORWARDING, MARK_BITS, OLD, SURVIVORS, address};
+use crate::space::{self, FORWARDING, MARK_BITS, OLD, SURVIVORS, address, prefetch};
 use crate::{Mutator, Ref, Root, Shape, Strength, cards, reference};
+
+const QUEUE_LENGTH: usize = 16;
+/// The most that is updated before it is moved, so that it is still in the cache.
+const LONGEST_RUN: u32 = 16 * 1024 / 8;
 
 /// The bitmap word for the 64 references from `64 * block`.
 #[inline(always)]
@@ -28,6 +32,12 @@ fn destination(block: u32) -> &'static Cell<u32> {
 
 fn blocks(space: &Range<usize>) -> Range<u32> {
     (space.start / 512) as u32..space.end.div_ceil(512) as u32
+}
+
+/// The parts of the bitmap and of the table of destinations that describe `space`.
+fn tables(space: &Range<usize>) -> [Range<usize>; 2] {
+    let Range { start, end } = blocks(space);
+    [(MARK_BITS, 8), (FORWARDING, 4)].map(|(table, size)| table + start as usize * size..table + end as usize * size)
 }
 
 #[inline(always)]
@@ -58,6 +68,28 @@ struct Marker {
     clears_soft: bool,
 }
 
+impl Marker {
+    #[inline(always)]
+    fn scan(&mut self, object: Ref) {
+        // SAFETY: the object was reached from a root, and nothing has moved yet.
+        unsafe {
+            let contents = object.contents();
+            mark_range(object, contents.size);
+            contents.for_each_strong(|slot| self.keep(slot));
+            if contents.layout.unloadable {
+                self.keep(&contents.layout.mirror);
+            }
+            if let Shape::Reference(strength) = contents.layout.shape {
+                if references::is_active(object, strength, self.clears_soft) {
+                    self.discovered.push((object, strength));
+                } else {
+                    self.keep(object.slot(reference::REFERENT));
+                }
+            }
+        }
+    }
+}
+
 impl Tracer for Marker {
     fn is_live(&self, object: Ref) -> bool {
         is_marked(object)
@@ -72,24 +104,22 @@ impl Tracer for Marker {
         }
     }
 
+    /// Objects wait in a short queue between the stack and their scan, while their headers reach the cache.
     fn drain(&mut self) {
-        while let Some(object) = self.unscanned.pop() {
-            // SAFETY: the object was reached from a root, and nothing has moved yet.
-            unsafe {
-                mark_range(object, object.size());
-                object.for_each_slot(|slot| self.keep(slot));
-                let layout = object.layout();
-                if layout.unloadable {
-                    self.keep(&layout.mirror);
-                }
-                if let Shape::Reference(strength) = layout.shape {
-                    if references::is_active(object, strength, self.clears_soft) {
-                        self.discovered.push((object, strength));
-                    } else {
-                        self.keep(object.slot(reference::REFERENT));
-                    }
-                }
+        let (mut queue, mut first, mut end) = ([Ref::NULL; QUEUE_LENGTH], 0, 0);
+        loop {
+            while end - first < QUEUE_LENGTH
+                && let Some(object) = self.unscanned.pop()
+            {
+                prefetch(object.offset());
+                queue[end % QUEUE_LENGTH] = object;
+                end += 1;
             }
+            if first == end {
+                return;
+            }
+            self.scan(queue[first % QUEUE_LENGTH]);
+            first += 1;
         }
     }
 
@@ -99,10 +129,11 @@ impl Tracer for Marker {
 }
 
 pub fn collect(heap: &mut Generations, mutators: &[&Mutator], clears_soft: bool) {
+    let spaces = heap.spaces();
+    tables(&spaces[0]).into_iter().for_each(space::prefer_huge_pages);
     mark(mutators, clears_soft);
     roots().sweep(&is_marked);
 
-    let spaces = [OLD.start..heap.old_top, heap.survivors.clone(), EDEN..heap.eden_top];
     let mut top = Ref::at(OLD.start).0;
     for block in spaces.iter().flat_map(blocks) {
         destination(block).set(top);
@@ -121,14 +152,10 @@ pub fn collect(heap: &mut Generations, mutators: &[&Mutator], clears_soft: bool)
     WEAKS.lock().roots().for_each(update);
     spaces.iter().for_each(|space| slide(space, update));
 
-    for words in spaces.iter().map(blocks) {
-        for (table, size) in [(MARK_BITS, 8), (FORWARDING, 4)] {
-            space::release(table + words.start as usize * size..table + words.end as usize * size);
-        }
-    }
+    spaces.iter().flat_map(tables).for_each(space::release);
     heap.old_top = Ref(top).offset();
     heap.survivors = SURVIVORS[0]..SURVIVORS[0];
-    cards::clean(OLD.start..spaces[0].end.max(heap.old_top), |_| ());
+    cards::take_dirty(OLD.start..spaces[0].end);
 }
 
 fn mark(mutators: &[&Mutator], clears_soft: bool) {
@@ -139,7 +166,7 @@ fn mark(mutators: &[&Mutator], clears_soft: bool) {
         // SAFETY: the table is a live array. Marking it here keeps the marker from tracing it.
         unsafe {
             mark_range(table, table.size());
-            weak_entries = table.run();
+            weak_entries = table.contents().run;
         }
     }
     visit_strong_roots(mutators, true, &mut |root| marker.keep(root));
@@ -157,20 +184,21 @@ fn slide(space: &Range<usize>, update: impl Fn(&Root) + Copy) {
             next = (next / 64 + 1) * 64;
             continue;
         }
-        let object = Ref(next + ahead.trailing_zeros());
-        let target = forwarded(object);
-        // SAFETY: the first marked bit after an object starts another, and it moves only over what is already done.
-        unsafe {
-            let size = object.size();
-            object.for_each_slot(update);
-            if let Shape::Reference(_) = object.layout().shape {
-                update(object.slot(reference::REFERENT));
+        next += ahead.trailing_zeros();
+        let (first, target) = (Ref(next), forwarded(Ref(next)));
+        while next < end && next - first.0 < LONGEST_RUN && is_marked(Ref(next)) {
+            // SAFETY: the first marked bit after a gap or an object starts another, which has not moved yet.
+            let contents = unsafe { Ref(next).contents() };
+            contents.for_each_strong(update);
+            contents.referent().map(update);
+            if target != first {
+                cards::record_object(Ref(target.0 + (next - first.0)).offset(), contents.size);
             }
-            if target != object {
-                target.address(0).copy_from(object.address(0), size);
-                cards::record_object(target.offset(), size);
-            }
-            next = object.0 + (size / 8) as u32;
+            next += (contents.size / 8) as u32;
+        }
+        if target != first {
+            // SAFETY: the run moves only over itself and what has moved already.
+            unsafe { target.address(0).copy_from(first.address(0), Ref(next).offset() - first.offset()) };
         }
     }
 }

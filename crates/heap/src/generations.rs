@@ -1,45 +1,49 @@
-//! The two generations: where objects are allocated, when to collect, and how the spaces grow and shrink.
+//! The two generations: where objects are allocated, and when to collect.
 //!
 //! New objects go to eden. A young collection copies its survivors to a survivor space, and what survives twice to the
 //! old space. Large objects and mirrors start there. The old space has address room beyond `-Xmx`, so promotion
 //! never fails; the limit is enforced by a full collection afterwards.
 
+use std::io::Write;
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{LazyLock, OnceLock};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
 use crate::handle::GLOBALS;
 use crate::space::{self, EDEN, MB, OLD, SURVIVORS, address};
-use crate::{ARRAY_LENGTH, Layout, Mutator, Object, Ptr, Ref, Root, Shape, cards, compact, mirror, scavenge, verify};
+use crate::{
+    ARRAY_LENGTH, Layout, Mutator, Object, Ptr, Ref, Root, Shape, cards, compact, mirror, scavenge, sizing, verify,
+};
 
 const BUFFER_SIZE: usize = 32 * 1024;
-const FIRST_EDEN: usize = 8 * MB;
-const LARGEST_EDEN: usize = 512 * MB;
-/// How much the old space may grow, at least, between full collections.
-const OLD_HEADROOM: usize = 48 * MB;
 
 /// The references that are outside the heap and unknown to this crate. Called while the world is stopped.
 pub trait Roots: Sync {
     /// Called first, while all objects are still in place.
-    fn before_collection(&self);
+    fn before_collection(&self) {}
     /// Visits each root once. With `full`, that includes those that only ever refer to the old space.
-    fn visit_strong(&self, full: bool, visit: &mut dyn FnMut(&Root));
+    fn visit_strong(&self, _full: bool, _visit: &mut dyn FnMut(&Root)) {}
     /// An old array whose elements a full collection replaces with the array itself once they are dead, or null.
-    fn weak_table(&self) -> Ref;
+    fn weak_table(&self) -> Ref {
+        Ref::NULL
+    }
     /// After marking: forgets what belongs to dead objects.
-    fn sweep(&self, is_live: &dyn Fn(Ref) -> bool);
+    fn sweep(&self, _is_live: &dyn Fn(Ref) -> bool) {}
     /// Visits each old-space root that `sweep` left, and that `visit_strong` does not visit.
-    fn visit_weak(&self, visit: &mut dyn FnMut(&Root));
+    fn visit_weak(&self, _visit: &mut dyn FnMut(&Root)) {}
     /// Called last, to wake whoever serves [`pending_references`].
-    fn after_collection(&self);
+    fn after_collection(&self) {}
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
     pub max_heap: usize,
+    /// The size below which the heap does not shrink.
+    pub min_heap: usize,
     /// Collect at every n-th allocation, and verify the heap.
     pub stress: Option<u32>,
     /// Print a line for each collection.
@@ -66,45 +70,50 @@ pub struct Usage {
 pub(crate) struct Generations {
     pub old_top: usize,
     /// From here on the old space is zero.
-    old_untouched: usize,
+    pub old_untouched: usize,
     /// The size of the old space at which a full collection is due.
-    old_budget: usize,
+    pub old_budget: usize,
     pub eden_top: usize,
     /// From here on eden is zero.
-    eden_untouched: usize,
-    eden_size: usize,
+    pub eden_untouched: usize,
+    pub eden_size: usize,
     /// The objects that survived the last young collection.
     pub survivors: Range<usize>,
-    last_collection: Option<Instant>,
+    /// How much that collection moved to the old space.
+    promoted: usize,
+    /// When the last collection ended, since the heap was started.
+    last_collection: Duration,
     collections: [(u64, Duration); 2],
-    allocations: u64,
 }
 
 static VM: OnceLock<(Settings, &'static dyn Roots)> = OnceLock::new();
+static STARTED: LazyLock<Instant> = LazyLock::new(Instant::now);
 static PENDING_REFERENCES: OnceLock<Root> = OnceLock::new();
-static GENERATIONS: Mutex<Generations> = Mutex::new(Generations {
+pub(crate) static GENERATIONS: Mutex<Generations> = Mutex::new(Generations {
     old_top: OLD.start,
     old_untouched: OLD.start,
     old_budget: 0,
     eden_top: EDEN,
     eden_untouched: EDEN,
-    eden_size: FIRST_EDEN,
+    eden_size: 0,
     survivors: SURVIVORS[0]..SURVIVORS[0],
-    last_collection: None,
+    promoted: 0,
+    last_collection: Duration::ZERO,
     collections: [(0, Duration::ZERO); 2],
-    allocations: 0,
 });
 
 /// Readies the heap, after [`space::reserve`].
 pub fn start(mut settings: Settings, roots: &'static dyn Roots) {
     settings.max_heap = settings.max_heap.min(space::MAX_HEAP);
     assert!(VM.set((settings, roots)).is_ok(), "there is one heap per process");
-    // Short programs stay within the first small pages.
-    space::prefer_huge_pages(EDEN + 2 * MB..EDEN + LARGEST_EDEN);
+    LazyLock::force(&STARTED);
+    // Short programs stay within the first, small pages of each space.
+    space::prefer_huge_pages(OLD.start + 8 * MB..OLD.end);
+    space::prefer_huge_pages(EDEN + 2 * MB..space::SIZE);
     GENERATIONS.lock().plan_old_space(0);
 }
 
-fn settings() -> &'static Settings {
+pub(crate) fn settings() -> &'static Settings {
     &VM.get().expect("the heap is started").0
 }
 
@@ -119,8 +128,7 @@ pub fn pending_references() -> &'static Root {
 
 pub fn usage() -> Usage {
     let heap = GENERATIONS.lock();
-    let (used, max) = (heap.used(), settings().max_heap);
-    Usage { used, committed: (heap.old_budget + heap.eden_size).min(max).max(used), max, collections: heap.collections }
+    Usage { used: heap.used(), committed: heap.committed(), max: settings().max_heap, collections: heap.collections }
 }
 
 pub(crate) fn visit_strong_roots(mutators: &[&Mutator], full: bool, visit: &mut dyn FnMut(&Root)) {
@@ -156,27 +164,27 @@ pub(crate) fn allocate_slowly(mutator: &Mutator, size: usize) -> Option<Ref> {
     if size > settings().max_heap {
         return None;
     }
-    if let Some(object) = take(mutator, size) {
-        return Some(object);
-    }
-    mutator.stop_the_world(|mutators| {
+    take(mutator, size).or_else(|| {
+        let turn = mutator.await_turn();
         // Another thread may have collected while this one waited.
-        take(mutator, size).or_else(|| {
-            let is_large = GENERATIONS.lock().is_large(size);
-            let attempts = [Collection::Young, Collection::Full, Collection::LastResort];
-            attempts[usize::from(is_large)..].iter().find_map(|&collection| {
-                collect(mutators, collection, if is_large { size } else { 0 });
-                take(mutator, size)
-            })
-        })
+        take(mutator, size).or_else(|| turn.stop_the_world(|mutators| collect_and_take(mutator, mutators, size)))
+    })
+}
+
+fn collect_and_take(mutator: &Mutator, mutators: &[&Mutator], size: usize) -> Option<Ref> {
+    let heap = GENERATIONS.lock();
+    let is_full_due = heap.is_large(size) || heap.old_size() + heap.promoted > heap.old_budget;
+    drop(heap);
+    let attempts = [Collection::Young, Collection::Full, Collection::LastResort];
+    attempts[usize::from(is_full_due)..].iter().find_map(|&collection| {
+        collect(mutators, collection, size);
+        take(mutator, size)
     })
 }
 
 fn stress(mutator: &Mutator, interval: u64) {
-    let mut heap = GENERATIONS.lock();
-    heap.allocations += 1;
-    let count = heap.allocations;
-    drop(heap);
+    static ALLOCATIONS: AtomicU64 = AtomicU64::new(1);
+    let count = ALLOCATIONS.fetch_add(1, Relaxed);
     if count.is_multiple_of(interval) {
         mutator.collect(if count.is_multiple_of(interval * 64) { Collection::Full } else { Collection::Young });
     }
@@ -185,15 +193,12 @@ fn stress(mutator: &Mutator, interval: u64) {
 /// Allocates without collecting, and refills the mutator's buffer on the way.
 fn take(mutator: &Mutator, size: usize) -> Option<Ref> {
     let mut heap = GENERATIONS.lock();
-    if heap.old_size() + if heap.is_large(size) { size } else { 0 } > heap.old_budget {
-        return None;
-    }
     if heap.is_large(size) {
-        return Some(heap.take_old(size));
+        return (heap.old_size() + size <= heap.old_budget).then(|| heap.take_old(size));
     }
     let refills = size < BUFFER_SIZE / 4 && settings().stress.is_none();
     let taken = heap.eden_top..heap.eden_top + if refills { BUFFER_SIZE } else { size };
-    if taken.end > EDEN + heap.eden_size {
+    if taken.end > EDEN + heap.eden_size || heap.old_size() > sizing::old_limit() {
         return None;
     }
     heap.eden_top = taken.end;
@@ -226,64 +231,62 @@ pub(crate) fn collect_if_due(mutator: &Mutator) -> bool {
 
 /// Collects, and plans for `wanted` more bytes in the old space. The world is stopped.
 pub(crate) fn collect(mutators: &[&Mutator], collection: Collection, wanted: usize) {
-    let started = Instant::now();
+    let started = STARTED.elapsed();
     roots().before_collection();
     for mutator in mutators {
         mutator.buffer_top.set(0);
         mutator.buffer_end.set(0);
     }
     let mut heap = GENERATIONS.lock();
-    let (before, eden, full) = (heap.used(), EDEN..heap.eden_top, collection != Collection::Young);
-    if heap.last_collection.is_none() {
-        space::prefer_huge_pages(heap.old_top + 4 * MB..OLD.end);
-    }
+    let (before, full) = (heap.used(), collection != Collection::Young);
+    let [old, survivors, eden] = heap.spaces();
     if full && settings().stress.is_some() {
         verify::heap(&heap, mutators);
     }
     if full {
         compact::collect(&mut heap, mutators, collection == Collection::LastResort);
     } else {
-        let room = heap.eden_size / 4;
-        scavenge::collect(&mut heap, mutators, room);
-    }
-    if settings().stress.is_some() {
-        // A stale reference must not find its object still there.
-        zero(eden.clone());
+        scavenge::collect(&mut heap, mutators);
     }
     heap.eden_top = EDEN;
     heap.eden_untouched = heap.eden_untouched.max(eden.end);
     heap.old_untouched = heap.old_untouched.max(heap.old_top);
-    let pause = started.elapsed();
+    heap.promoted = if full { 0 } else { heap.old_top - old.end };
+    if settings().stress.is_some() {
+        // A stale reference must not find its object still there.
+        [heap.old_top..old.end, survivors, eden].into_iter().for_each(zero);
+    }
     if full {
         heap.plan_old_space(wanted);
     } else {
-        heap.plan_eden(started, pause);
+        let ran = started - heap.last_collection;
+        heap.plan_eden(ran, STARTED.elapsed() - started);
     }
-    heap.last_collection = Some(Instant::now());
-    let (count, time) = &mut heap.collections[usize::from(full)];
-    (*count, *time) = (*count + 1, *time + pause);
-    if settings().verbose {
-        let number = heap.collections[0].0 + heap.collections[1].0 - 1;
-        let (kind, milliseconds) = (if full { "Full" } else { "Young" }, pause.as_secs_f64() * 1e3);
-        let [before, after, size] = [before, heap.used(), heap.old_budget + heap.eden_size].map(|bytes| bytes / MB);
-        let line = format!("[gc] GC({number}) Pause {kind} {before}M->{after}M({size}M) {milliseconds:.3}ms\n");
-        let _ = std::io::Write::write_all(&mut std::io::stdout(), line.as_bytes());
-    }
+    heap.report(full, before, started);
     drop(heap);
     roots().after_collection();
 }
 
 impl Generations {
-    fn old_size(&self) -> usize {
+    /// The filled parts of the old space, a survivor space and eden.
+    pub fn spaces(&self) -> [Range<usize>; 3] {
+        [OLD.start..self.old_top, self.survivors.clone(), EDEN..self.eden_top]
+    }
+
+    pub fn old_size(&self) -> usize {
         self.old_top - OLD.start
     }
 
     fn used(&self) -> usize {
-        self.old_size() + self.survivors.len() + (self.eden_top - EDEN)
+        self.spaces().iter().map(Range::len).sum()
+    }
+
+    fn committed(&self) -> usize {
+        (self.old_budget + self.eden_size).min(settings().max_heap).max(self.used())
     }
 
     fn is_large(&self, size: usize) -> bool {
-        size > self.eden_size / 4
+        size > self.survivor_size()
     }
 
     fn take_old(&mut self, size: usize) -> Ref {
@@ -296,36 +299,20 @@ impl Generations {
         Ref::at(start)
     }
 
-    fn smallest_eden() -> usize {
-        (settings().max_heap / 16).clamp(4 * BUFFER_SIZE, FIRST_EDEN)
-    }
-
-    /// Lets the old space double before the next full collection, and gives back what lies beyond that.
-    fn plan_old_space(&mut self, wanted: usize) {
-        let live = self.old_size() + wanted;
-        let most = settings().max_heap.saturating_sub(Self::smallest_eden());
-        self.old_budget = (live + live.max(OLD_HEADROOM)).min(most);
-        let kept = (OLD.start + self.old_budget).max(self.old_top).next_multiple_of(space::PAGE);
-        space::release(kept..self.old_untouched);
-        self.old_untouched = self.old_untouched.min(kept);
-        self.resize_eden(self.eden_size.min(live.max(FIRST_EDEN)));
-    }
-
-    /// Grows eden while young collections take more than 3% of the time.
-    fn plan_eden(&mut self, started: Instant, pause: Duration) {
-        let is_costly = self.last_collection.is_some_and(|last| pause * 32 > started - last);
-        self.resize_eden(if is_costly && settings().stress.is_none() { self.eden_size * 2 } else { self.eden_size });
-    }
-
-    fn resize_eden(&mut self, wanted: usize) {
-        // Eden's survivors need room too, in a survivor space and in the old space.
-        let room = settings().max_heap.saturating_sub(self.old_size()) / 4;
-        self.eden_size = wanted.min(room).clamp(Self::smallest_eden(), LARGEST_EDEN);
-        let kept = (EDEN + self.eden_size).next_multiple_of(space::PAGE);
-        if self.eden_untouched > kept + self.eden_size {
-            space::release(kept..self.eden_untouched);
-            space::prefer_huge_pages(kept..EDEN + LARGEST_EDEN);
-            self.eden_untouched = kept;
+    /// Counts a collection that has just ended, and prints it for `-verbose:gc`.
+    fn report(&mut self, full: bool, used_before: usize, started: Duration) {
+        self.last_collection = STARTED.elapsed();
+        let (number, pause) = (self.collections[0].0 + self.collections[1].0, self.last_collection - started);
+        let (count, time) = &mut self.collections[usize::from(full)];
+        (*count, *time) = (*count + 1, *time + pause);
+        if settings().verbose {
+            let (now, milliseconds) = (self.last_collection.as_secs_f64(), pause.as_secs_f64() * 1e3);
+            let [before, after, size] = [used_before, self.used(), self.committed()].map(|bytes| bytes / MB);
+            let (kind, sizes) = (if full { "Full" } else { "Young" }, format!("{before}M->{after}M({size}M)"));
+            _ = writeln!(
+                std::io::stdout(),
+                "[{now:.3}s][info][gc] GC({number}) Pause {kind} {sizes} {milliseconds:.3}ms"
+            );
         }
     }
 }

@@ -15,11 +15,13 @@ mod mutator;
 mod plain;
 mod raw;
 mod references;
+mod safepoint;
 mod scavenge;
+mod sizing;
 pub mod space;
 mod verify;
 
-pub use arena::{Arena, Block, method_area_in_use};
+pub use arena::{Arena, Block, method_area_has_room, method_area_in_use};
 pub use array::{Array, NoCollection};
 pub use generations::{Collection, Roots, Settings, Usage, allocate_old, pending_references, start, usage};
 pub use handle::{Global, Object, Scalar, Stored, Weak};

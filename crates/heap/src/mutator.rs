@@ -1,8 +1,4 @@
-//! A thread as the collector sees it: its allocation buffer, its handles, and safepoints.
-//!
-//! A mutator is *running*, and may touch objects, or *safe*, and may not. The world is stopped when all others are
-//! safe. A running mutator becomes safe only in [`Mutator::blocking`], so it must not block in any other way on a
-//! thread that may collect.
+//! A thread as the collector sees it: its allocation buffer and its handles.
 
 use std::cell::Cell;
 use std::io;
@@ -10,11 +6,9 @@ use std::ptr::NonNull;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
-use parking_lot::{Condvar, Mutex};
-
 use crate::generations::{self, Collection};
 use crate::space::{MB, Pages};
-use crate::{ARRAY_LENGTH, HEADER_SIZE, Layout, Object, Ptr, Ref, Root};
+use crate::{ARRAY_LENGTH, HEADER_SIZE, Layout, Object, Ptr, Ref, Root, safepoint};
 
 const HANDLE_STACK_SIZE: usize = 32 * MB;
 
@@ -28,8 +22,8 @@ pub struct Mutator {
     handles_top: Cell<*mut Root>,
     handles: Pages,
     stack_limit: Cell<usize>,
-    pins: Cell<isize>,
-    running: AtomicBool,
+    pub(crate) pins: Cell<isize>,
+    pub(crate) running: AtomicBool,
 }
 
 // SAFETY: the cells are used by the mutator's own thread, and by others only while the world is stopped.
@@ -40,11 +34,6 @@ unsafe impl Send for Mutator {}
 thread_local! {
     static CURRENT: Cell<*const Mutator> = const { Cell::new(std::ptr::null()) };
 }
-
-static STOP_REQUESTED: AtomicBool = AtomicBool::new(false);
-static MUTATORS: Mutex<Vec<&'static Mutator>> = Mutex::new(Vec::new());
-static BECAME_SAFE: Condvar = Condvar::new();
-static RESUMED: Condvar = Condvar::new();
 
 /// Frees the local handles made during its life.
 pub struct Scope<'m>(&'m Mutator, *mut Root);
@@ -78,13 +67,11 @@ impl Mutator {
     pub unsafe fn attach(&self) {
         CURRENT.set(self);
         // SAFETY: the caller's promise.
-        MUTATORS.lock().push(unsafe { &*std::ptr::from_ref(self) });
-        self.become_running();
+        safepoint::join(unsafe { &*std::ptr::from_ref(self) });
     }
 
     pub fn detach(&self) {
-        MUTATORS.lock().retain(|other| !std::ptr::eq(*other, self));
-        BECAME_SAFE.notify_one();
+        safepoint::leave(self);
         CURRENT.set(std::ptr::null());
     }
 
@@ -139,71 +126,6 @@ impl Mutator {
     pub fn set_stack_limit(&self, limit: usize) {
         // If the exchange fails a stop is being requested, and the new limit is installed after it.
         let _ = self.poll_limit.compare_exchange(self.stack_limit.replace(limit), limit, SeqCst, SeqCst);
-    }
-
-    /// Stops here if another thread wants the world stopped.
-    #[inline]
-    pub fn poll(&self) {
-        if STOP_REQUESTED.load(SeqCst) {
-            self.blocking(|| ());
-        }
-    }
-
-    /// Runs `action`, which must not touch objects or handles, while other threads are free to collect.
-    #[inline]
-    pub fn blocking<R>(&self, action: impl FnOnce() -> R) -> R {
-        self.become_safe();
-        let result = action();
-        self.become_running();
-        result
-    }
-
-    /// One half of [`Mutator::blocking`], for JNI, where the two halves are in different calls.
-    #[inline]
-    pub fn become_safe(&self) {
-        assert!(self.pins.get() == 0, "a safepoint while objects are pinned");
-        self.running.store(false, SeqCst);
-        if STOP_REQUESTED.load(SeqCst) {
-            let _mutators = MUTATORS.lock();
-            BECAME_SAFE.notify_one();
-        }
-    }
-
-    /// The other half of [`Mutator::blocking`].
-    #[inline]
-    pub fn become_running(&self) {
-        self.running.store(true, SeqCst);
-        if STOP_REQUESTED.load(SeqCst) {
-            self.wait_for_resume();
-        }
-    }
-
-    #[cold]
-    fn wait_for_resume(&self) {
-        let mut mutators = MUTATORS.lock();
-        self.running.store(false, SeqCst);
-        BECAME_SAFE.notify_one();
-        RESUMED.wait_while(&mut mutators, |_| STOP_REQUESTED.load(SeqCst));
-        self.running.store(true, SeqCst);
-    }
-
-    /// Runs `action` while every other mutator is safe. It must not reach a safepoint itself.
-    pub fn stop_the_world<R>(&self, action: impl FnOnce(&[&Mutator]) -> R) -> R {
-        assert!(self.pins.get() == 0, "a safepoint while objects are pinned");
-        let mut mutators = MUTATORS.lock();
-        while STOP_REQUESTED.swap(true, SeqCst) {
-            drop(mutators);
-            self.wait_for_resume();
-            mutators = MUTATORS.lock();
-        }
-        mutators.iter().for_each(|mutator| mutator.poll_limit.store(0, SeqCst));
-        let is_in_the_way = |other: &&Mutator| !std::ptr::eq(*other, self) && other.running.load(SeqCst);
-        BECAME_SAFE.wait_while(&mut mutators, |mutators| mutators.iter().any(is_in_the_way));
-        let result = action(&mutators);
-        mutators.iter().for_each(|mutator| mutator.poll_limit.store(mutator.stack_limit.get(), Relaxed));
-        STOP_REQUESTED.store(false, SeqCst);
-        RESUMED.notify_all();
-        result
     }
 
     /// Takes `size` zeroed bytes from the buffer if it has them. Never collects.

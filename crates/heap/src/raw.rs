@@ -4,10 +4,11 @@
 //! not stale, and offsets that lie inside the object.
 
 use std::ops::Range;
+use std::slice::from_raw_parts;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
-use crate::layout::{ARRAY_BASE, ARRAY_LENGTH, Layout, Shape, mirror};
+use crate::layout::{ARRAY_BASE, ARRAY_LENGTH, Layout, Shape, mirror, reference};
 use crate::space::{EDEN, address};
 use crate::{cards, plain};
 
@@ -98,39 +99,63 @@ impl Ref {
 
     #[inline(always)]
     pub unsafe fn size(self) -> usize {
+        // SAFETY: the module's condition.
+        unsafe { self.contents().size }
+    }
+
+    #[inline(always)]
+    pub(crate) unsafe fn contents(self) -> Contents {
         // SAFETY: the module's condition; the shape says which words exist.
         unsafe {
             let layout = self.layout();
-            match layout.shape {
-                Shape::Instance | Shape::Reference(_) => layout.size as usize,
-                Shape::Mirror => self.constant(mirror::SIZE) as usize,
-                Shape::PrimitiveArray | Shape::ReferenceArray => layout.array_size(self.constant(ARRAY_LENGTH)),
-            }
-        }
-    }
-
-    /// The references that lie side by side: an array's elements or a mirror's statics.
-    #[inline(always)]
-    pub(crate) unsafe fn run(self) -> &'static [Root] {
-        // SAFETY: the module's condition; the shape says which words exist.
-        unsafe {
-            let (start, count) = match self.layout().shape {
-                Shape::ReferenceArray => (ARRAY_BASE, self.constant(ARRAY_LENGTH)),
-                Shape::Mirror => (self.layout().size, self.constant(mirror::STATIC_REFERENCES)),
-                _ => return &[],
+            let run = |start: u32, count: u32| from_raw_parts(self.address(start as usize).cast(), count as usize);
+            let (size, run): (usize, &[Root]) = match layout.shape {
+                Shape::Instance | Shape::Reference(_) => (layout.size as usize, &[]),
+                Shape::PrimitiveArray => (layout.array_size(self.constant(ARRAY_LENGTH)), &[]),
+                Shape::ReferenceArray => {
+                    (layout.array_size(self.constant(ARRAY_LENGTH)), run(ARRAY_BASE, self.constant(ARRAY_LENGTH)))
+                }
+                Shape::Mirror => {
+                    (self.constant(mirror::SIZE) as usize, run(layout.size, self.constant(mirror::STATIC_REFERENCES)))
+                }
             };
-            std::slice::from_raw_parts(self.address(start as usize).cast(), count as usize)
+            Contents { object: self, layout, size, run }
         }
     }
+}
 
-    /// Visits every reference in the object but a `Reference`'s referent.
+/// What an object's header says of it. Valid until the object moves.
+#[derive(Clone, Copy)]
+pub(crate) struct Contents {
+    object: Ref,
+    pub layout: &'static Layout,
+    pub size: usize,
+    /// The references that lie side by side: an array's elements or a mirror's statics.
+    pub run: &'static [Root],
+}
+
+impl Contents {
+    /// The instance fields that hold references, without a `Reference`'s referent.
     #[inline(always)]
-    pub(crate) unsafe fn for_each_slot(self, mut visit: impl FnMut(&'static Root)) {
-        // SAFETY: the module's condition; the layout lists the offsets.
-        unsafe {
-            let run = self.run();
-            self.layout().references.iter().for_each(|&offset| visit(self.slot(offset)));
-            run.iter().for_each(visit);
+    pub fn fields(self) -> impl DoubleEndedIterator<Item = &'static Root> {
+        // SAFETY: the layout lists the offsets.
+        self.layout.references.get().iter().map(move |&offset| unsafe { self.object.slot(offset) })
+    }
+
+    #[inline(always)]
+    pub fn referent(self) -> Option<&'static Root> {
+        // SAFETY: every `Reference` has the field.
+        matches!(self.layout.shape, Shape::Reference(_)).then(|| unsafe { self.object.slot(reference::REFERENT) })
+    }
+
+    /// Visits every reference but a referent, last first, so that a stack gives them back in order.
+    #[inline(always)]
+    pub fn for_each_strong(self, mut visit: impl FnMut(&'static Root)) {
+        for slot in self.run.iter().rev() {
+            visit(slot);
+        }
+        for slot in self.fields().rev() {
+            visit(slot);
         }
     }
 }

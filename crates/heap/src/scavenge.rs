@@ -7,8 +7,13 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use crate::generations::{Generations, visit_strong_roots};
 use crate::references::{self, Tracer};
-use crate::space::{OLD, SURVIVORS, address};
+use crate::space::{OLD, SURVIVORS, address, prefetch};
 use crate::{LOCK_WORD, Mutator, Ref, Root, Shape, Strength, cards, reference};
+
+/// How many dirty cards are on their way into the cache while one is scanned.
+const CARDS_AHEAD: usize = 4;
+/// How many fields are gathered from cards before they are followed, so that their cache misses overlap.
+const BATCH: usize = 32;
 
 struct Scavenge {
     old_top: usize,
@@ -20,15 +25,20 @@ struct Scavenge {
     discovered: Vec<(Ref, Strength)>,
 }
 
-/// `room` is the most that may stay young.
-pub fn collect(heap: &mut Generations, mutators: &[&Mutator], room: usize) {
+pub fn collect(heap: &mut Generations, mutators: &[&Mutator]) {
+    let room = heap.survivor_size();
     let to = SURVIVORS[usize::from(heap.survivors.start == SURVIVORS[0])];
     let mut scavenge =
         Scavenge { old_top: heap.old_top, to_space: to..to + room, to_top: to, unscanned: vec![], discovered: vec![] };
-    cards::clean(OLD.start..heap.old_top, |bytes| {
+    let dirty = cards::take_dirty(OLD.start..heap.old_top);
+    for (index, &card) in dirty.iter().enumerate() {
+        dirty.get(index + CARDS_AHEAD).copied().map(cards::prefetch);
         // SAFETY: the world is stopped, and the old space has no gaps.
-        unsafe { cards::for_each_slot(bytes, |slot| scavenge.push(slot)) };
-    });
+        unsafe { cards::for_each_slot(card, heap.old_top, |slot| scavenge.push(slot)) };
+        if scavenge.unscanned.len() >= BATCH {
+            scavenge.drain();
+        }
+    }
     visit_strong_roots(mutators, false, &mut |root| scavenge.keep(root));
     scavenge.drain();
     references::process(&mut scavenge);
@@ -44,7 +54,9 @@ impl Scavenge {
 
     #[inline(always)]
     fn push(&mut self, slot: &'static Root) {
-        if slot.get().is_young() {
+        let object = slot.get();
+        if object.is_young() {
+            prefetch(object.offset());
             self.unscanned.push(slot);
         }
     }
@@ -73,8 +85,9 @@ impl Scavenge {
             let copy = Ref::at(target);
             object.word(0).store(0, Relaxed);
             object.word(LOCK_WORD).store(copy.0, Relaxed);
-            copy.for_each_slot(|slot| self.push(slot));
-            if let Shape::Reference(strength) = copy.layout().shape {
+            let contents = copy.contents();
+            contents.for_each_strong(|slot| self.push(slot));
+            if let Shape::Reference(strength) = contents.layout.shape {
                 if references::is_active(copy, strength, false) {
                     self.discovered.push((copy, strength));
                 } else {

@@ -27,7 +27,7 @@ pub(crate) const FORWARDING: usize = 3 * GB + 768 * MB;
 pub(crate) const OLD: Range<usize> = 4 * GB..30 * GB;
 pub(crate) const EDEN: usize = 30 * GB;
 pub(crate) const SURVIVORS: [usize; 2] = [31 * GB, 31 * GB + 512 * MB];
-const SIZE: usize = 32 * GB;
+pub(crate) const SIZE: usize = 32 * GB;
 
 /// The largest heap: the old space less room to take in a whole young generation.
 pub const MAX_HEAP: usize = 24 * GB;
@@ -57,7 +57,9 @@ pub fn map_jdk_image(file: &File) -> io::Result<Slice<u8>> {
 pub(crate) fn release(range: Range<usize>) {
     let pages = range.start.next_multiple_of(PAGE)..range.end.next_multiple_of(PAGE);
     if !pages.is_empty() {
-        map(pages, libc::PROT_READ | libc::PROT_WRITE, libc::MAP_FIXED, None).expect("remapping reserved pages");
+        // Pages of a saved image would read as the file again if they were merely discarded.
+        map(pages.clone(), libc::PROT_READ | libc::PROT_WRITE, libc::MAP_FIXED, None).expect("remapping our pages");
+        prefer_huge_pages(pages);
     }
 }
 
@@ -65,6 +67,16 @@ pub(crate) fn release(range: Range<usize>) {
 pub(crate) fn prefer_huge_pages(range: Range<usize>) {
     // SAFETY: advice only, on our own reservation.
     unsafe { libc::madvise(address(range.start).cast(), range.len(), libc::MADV_HUGEPAGE) };
+}
+
+/// Starts to bring the memory at `offset` into the cache.
+#[inline(always)]
+pub(crate) fn prefetch(offset: usize) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a hint, which is harmless at any address.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address(offset).cast())
+    };
 }
 
 pub(crate) fn map(range: Range<usize>, access: i32, flags: i32, file: Option<(&File, usize)>) -> io::Result<()> {

@@ -3,12 +3,12 @@
 use hashbrown::HashSet;
 
 use crate::generations::{Generations, visit_strong_roots};
-use crate::space::{EDEN, METHOD_AREA, OLD};
-use crate::{Mutator, Root, Shape, cards, reference};
+use crate::space::METHOD_AREA;
+use crate::{Mutator, Root, cards};
 
 /// Panics unless all that is reachable is a well-formed object, with a dirty card wherever old refers to young.
 pub fn heap(heap: &Generations, mutators: &[&Mutator]) {
-    let spaces = [OLD.start..heap.old_top, heap.survivors.clone(), EDEN..heap.eden_top];
+    let spaces = heap.spaces();
     let mut seen = HashSet::new();
     let mut unscanned = Vec::new();
     visit_strong_roots(mutators, true, &mut |root| unscanned.push(root.get()));
@@ -26,11 +26,10 @@ pub fn heap(heap: &Generations, mutators: &[&Mutator]) {
         // SAFETY: each read is checked by the assertion before it.
         unsafe {
             assert!(METHOD_AREA.contains(&(object.constant(0) as usize)), "{object:?} has no class");
-            assert!(object.offset() + object.size() <= space.end, "{object:?} overruns its space");
-            object.for_each_slot(&mut check);
-            if let Shape::Reference(_) = object.layout().shape {
-                check(object.slot(reference::REFERENT));
-            }
+            let contents = object.contents();
+            assert!(object.offset() + contents.size <= space.end, "{object:?} overruns its space");
+            contents.for_each_strong(&mut check);
+            contents.referent().map(check);
         }
     }
 }

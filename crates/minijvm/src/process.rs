@@ -48,8 +48,9 @@ pub fn set_up(jdk: &Jdk, options: &Options, host: Host) -> io::Result<Attachment
         .and_then(|file| heap::space::map_jdk_image(&file))
         .and_then(|bytes| Ok((bytes, JdkImage::from_bytes(bytes.get())?)))
         .map_err(about(jdk.image_path().display()))?;
-    let max_heap = max_heap(options);
-    heap::start(heap::Settings { max_heap, stress: options.gc_stress, verbose: options.verbose_gc }, &CollectorRoots);
+    let (max_heap, min_heap) = (max_heap(options), options.initial_heap.unwrap_or(0) as usize);
+    let (stress, verbose) = (options.gc_stress, options.verbose_gc);
+    heap::start(heap::Settings { max_heap, min_heap, stress, verbose }, &CollectorRoots);
     thread::EXIT_WHEN_HEAP_IS_FULL.store(options.exit_on_out_of_memory, Relaxed);
     class_loader::start(class_loader::Settings {
         jdk_feature: jdk.feature,

@@ -53,10 +53,15 @@ impl Thread {
 
     #[inline]
     fn allocate(&self, class: ClassRef, length: u32) -> Throws<Object> {
-        if self.is_using_reserve() {
-            return Ok(heap::allocate_old(&class.layout, length));
+        // Reporting a full heap must not collect again for each object that it needs.
+        let is_futile = self.is_using_reserve() && self.found_heap_full.get();
+        let object = if is_futile { None } else { self.mutator.allocate(&class.layout, length) };
+        self.found_heap_full.set(object.is_none());
+        match object {
+            Some(object) => Ok(object),
+            None if self.is_using_reserve() => Ok(heap::allocate_old(&class.layout, length)),
+            None => Err(heap_is_full()),
         }
-        self.mutator.allocate(&class.layout, length).ok_or_else(heap_is_full)
     }
 
     /// Nested arrays, as `multianewarray` makes them.

@@ -65,6 +65,7 @@ pub struct Thread {
     java_stack: Pages,
     native_stack_limit: Cell<usize>,
     is_using_reserve: Cell<bool>,
+    pub(crate) found_heap_full: Cell<bool>,
     hash_state: Cell<u32>,
     /// For `LockSupport.park`.
     parker: Parker,
@@ -121,6 +122,7 @@ impl Thread {
             java_stack,
             native_stack_limit: Cell::new(0),
             is_using_reserve: Cell::new(false),
+            found_heap_full: Cell::new(false),
             hash_state: Cell::new(method_area::hash(globals().hash_seed.fetch_add(1, Relaxed)) | 1),
             parker: Parker::new(),
             waker: Parker::new(),
@@ -200,6 +202,7 @@ impl Thread {
         self.mutator.set_stack_limit(java);
         self.native_stack_limit.set(native);
         self.is_using_reserve.set(false);
+        self.found_heap_full.set(false);
         result
     }
 

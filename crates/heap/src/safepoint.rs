@@ -1,0 +1,120 @@
+//! Safepoints: how one thread stops all the others.
+//!
+//! A mutator is *running*, and may touch objects, or *safe*, and may not. The world is stopped when all others are
+//! safe. A running mutator becomes safe only in [`Mutator::blocking`], so it must not block in any other way on a
+//! thread that may collect.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+
+use parking_lot::{Condvar, Mutex, MutexGuard};
+
+use crate::Mutator;
+
+struct World {
+    mutators: Vec<&'static Mutator>,
+    /// How many of them wait for a stop to end.
+    held_up: usize,
+}
+
+static STOP_REQUESTED: AtomicBool = AtomicBool::new(false);
+static TURN: Mutex<()> = Mutex::new(());
+static WORLD: Mutex<World> = Mutex::new(World { mutators: Vec::new(), held_up: 0 });
+/// Heard only by the thread whose turn it is.
+static CHANGED: Condvar = Condvar::new();
+static RESUMED: Condvar = Condvar::new();
+
+pub(crate) fn join(mutator: &'static Mutator) {
+    WORLD.lock().mutators.push(mutator);
+    mutator.become_running();
+}
+
+pub(crate) fn leave(mutator: &Mutator) {
+    WORLD.lock().mutators.retain(|other| !std::ptr::eq(*other, mutator));
+    CHANGED.notify_one();
+}
+
+/// The right to stop the world, which one running mutator has at a time.
+pub(crate) struct Turn<'m> {
+    mutator: &'m Mutator,
+    _guard: MutexGuard<'static, ()>,
+}
+
+impl Turn<'_> {
+    pub fn stop_the_world<R>(self, action: impl FnOnce(&[&Mutator]) -> R) -> R {
+        let mut world = WORLD.lock();
+        // Those whom the last stop held up go first, or a loop of collections would starve them.
+        CHANGED.wait_while(&mut world, |world| world.held_up > 0);
+        STOP_REQUESTED.store(true, SeqCst);
+        world.mutators.iter().for_each(|mutator| mutator.poll_limit.store(0, SeqCst));
+        let is_in_the_way = |other: &&Mutator| !std::ptr::eq(*other, self.mutator) && other.running.load(SeqCst);
+        CHANGED.wait_while(&mut world, |world| world.mutators.iter().any(is_in_the_way));
+        let result = action(&world.mutators);
+        world.mutators.iter().for_each(|mutator| mutator.poll_limit.store(mutator.stack_limit(), Relaxed));
+        STOP_REQUESTED.store(false, SeqCst);
+        RESUMED.notify_all();
+        result
+    }
+}
+
+impl Mutator {
+    /// Stops here if another thread wants the world stopped.
+    #[inline]
+    pub fn poll(&self) {
+        if STOP_REQUESTED.load(SeqCst) {
+            self.blocking(|| ());
+        }
+    }
+
+    /// Runs `action`, which must not touch objects or handles, while other threads are free to collect.
+    #[inline]
+    pub fn blocking<R>(&self, action: impl FnOnce() -> R) -> R {
+        self.become_safe();
+        let result = action();
+        self.become_running();
+        result
+    }
+
+    /// One half of [`Mutator::blocking`], for JNI, where the two halves are in different calls.
+    #[inline]
+    pub fn become_safe(&self) {
+        assert!(self.pins.get() == 0, "a safepoint while objects are pinned");
+        self.running.store(false, SeqCst);
+        if STOP_REQUESTED.load(SeqCst) {
+            let _world = WORLD.lock();
+            CHANGED.notify_one();
+        }
+    }
+
+    /// The other half of [`Mutator::blocking`].
+    #[inline]
+    pub fn become_running(&self) {
+        self.running.store(true, SeqCst);
+        if STOP_REQUESTED.load(SeqCst) {
+            self.wait_for_resume();
+        }
+    }
+
+    #[cold]
+    fn wait_for_resume(&self) {
+        let mut world = WORLD.lock();
+        self.running.store(false, SeqCst);
+        world.held_up += 1;
+        CHANGED.notify_one();
+        RESUMED.wait_while(&mut world, |_| STOP_REQUESTED.load(SeqCst));
+        self.running.store(true, SeqCst);
+        world.held_up -= 1;
+        if world.held_up == 0 {
+            CHANGED.notify_one();
+        }
+    }
+
+    pub(crate) fn await_turn(&self) -> Turn<'_> {
+        Turn { mutator: self, _guard: self.blocking(|| TURN.lock()) }
+    }
+
+    /// Runs `action` while every other mutator is safe. It must not reach a safepoint itself.
+    pub fn stop_the_world<R>(&self, action: impl FnOnce(&[&Mutator]) -> R) -> R {
+        self.await_turn().stop_the_world(action)
+    }
+}
