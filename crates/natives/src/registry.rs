@@ -21,14 +21,15 @@ pub struct Natives {
 /// };
 /// ```
 /// The first entry that has the method's name and whose function fits its parameters is taken, so overloads and
-/// signatures that differ between releases are simply listed one after the other.
+/// signatures that differ between releases are simply listed one after the other. Where Rust types cannot tell
+/// overloads apart, a name goes on with the start of the descriptor: `"append(I)"`.
 macro_rules! natives {
     ($($class:literal { $($($name:literal)|+ => $function:expr),* $(,)? })*) => {
         &[$($crate::registry::Natives {
             class: $class,
             find: |method| {
                 use interpreter::NativeFunction;
-                $(if [$($name.as_bytes()),+].contains(&method.name()) && NativeFunction::fits(&$function, method) {
+                $(if ($($crate::registry::is_named(method, $name))||+) && NativeFunction::fits(&$function, method) {
                     // SAFETY: the function fits the method that it is bound to.
                     return Some(|thread, arguments| unsafe { NativeFunction::call(&$function, thread, arguments) });
                 })*
@@ -38,6 +39,11 @@ macro_rules! natives {
     };
 }
 pub(crate) use natives;
+
+#[inline(never)]
+pub fn is_named(method: MethodRef, pattern: &str) -> bool {
+    pattern.as_bytes().strip_prefix(method.name()).is_some_and(|rest| method.descriptor().starts_with(rest))
+}
 
 pub fn find(tables: &[&[Natives]], method: MethodRef) -> Option<Native> {
     let classes = tables.iter().copied().flatten();

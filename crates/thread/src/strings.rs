@@ -9,8 +9,8 @@ use parser::mutf8;
 
 use crate::{Thread, Throws};
 
-const LATIN1: u8 = 0;
-const UTF16: u8 = 1;
+pub const LATIN1: u8 = 0;
+pub const UTF16: u8 = 1;
 
 known_fields! {
     "java/lang/String" {
@@ -19,7 +19,13 @@ known_fields! {
     }
 }
 
-fn value(string: Object) -> Array<u8> {
+#[inline]
+pub fn coder(string: Object) -> u8 {
+    CODER.get(string)
+}
+
+#[inline]
+pub fn value(string: Object) -> Array<u8> {
     VALUE.get(string).and_then(Array::cast).expect("a String has a value")
 }
 
@@ -78,7 +84,12 @@ impl Thread {
     }
 
     fn new_coded_string(&self, bytes: &[u8], coder: u8) -> Throws<Object> {
-        let value = self.new_array_from(bytes)?;
+        self.new_string_around(self.new_array_from(bytes)?, coder)
+    }
+
+    /// A string that takes over `value`, which is in Latin-1 if its text can be.
+    #[inline]
+    pub fn new_string_around(&self, value: Array<u8>, coder: u8) -> Throws<Object> {
         let string = self.allocate_instance(globals().string())?;
         VALUE.set(string, Some(*value));
         CODER.set(string, coder);

@@ -1,5 +1,28 @@
 //! Rust that stands in for the JDK's bytecode. A program can tell only by the time taken.
+//!
+//! A fast path declines whatever is unusual before it has changed anything, and the method's bytecode runs instead. So
+//! exceptions always come from the JDK's own code.
+
+mod arrays;
+mod big_integer;
+mod ciphers;
+mod coding;
+mod digests;
+mod numbers;
+mod regions;
+mod string;
+mod string_builder;
+mod text;
 
 use crate::registry::Natives;
 
-pub static NATIVES: &[&[Natives]] = &[];
+pub static NATIVES: &[&[Natives]] = &[
+    string::NATIVES,
+    string_builder::NATIVES,
+    coding::NATIVES,
+    arrays::NATIVES,
+    numbers::NATIVES,
+    big_integer::NATIVES,
+    digests::NATIVES,
+    ciphers::NATIVES,
+];

@@ -7,7 +7,7 @@
 use std::sync::atomic::Ordering::{Acquire, Release, SeqCst};
 use std::sync::atomic::{AtomicI32, AtomicI64, fence};
 
-use heap::{Object, Ref, Scalar, Stored};
+use heap::{NoCollection, Object, Ref, Scalar, Stored};
 use thread::Thread;
 
 use crate::registry::{Natives, natives};
@@ -71,14 +71,20 @@ fn address(base: Base, offset: i64) -> *mut u8 {
     base.map_or(offset as *mut u8, |object| object.raw().address(offset as usize))
 }
 
+/// The bytes at a place, until the next safepoint.
+pub fn bytes_at(_: &NoCollection, base: Base, offset: i64, size: usize) -> &[u8] {
+    // SAFETY: see the module.
+    if size == 0 { &[] } else { unsafe { std::slice::from_raw_parts(address(base, offset), size) } }
+}
+
 #[inline(always)]
-pub fn int_at(base: Base, offset: i64) -> &'static AtomicI32 {
+fn int_at(base: Base, offset: i64) -> &'static AtomicI32 {
     // SAFETY: see the module.
     unsafe { AtomicI32::from_ptr(address(base, offset).cast()) }
 }
 
 #[inline(always)]
-pub fn long_at(base: Base, offset: i64) -> &'static AtomicI64 {
+fn long_at(base: Base, offset: i64) -> &'static AtomicI64 {
     // SAFETY: see the module.
     unsafe { AtomicI64::from_ptr(address(base, offset).cast()) }
 }

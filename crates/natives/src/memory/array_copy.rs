@@ -12,7 +12,7 @@ pub static NATIVES: &[Natives] = natives! {
 };
 
 #[inline(always)]
-fn array_copy(thread: &Thread, source: Object, from: i32, target: Object, to: i32, count: i32) -> Throws<()> {
+pub fn array_copy(thread: &Thread, source: Object, from: i32, target: Object, to: i32, count: i32) -> Throws<()> {
     let (source_class, target_class) = (Class::of(source), Class::of(target));
     let holds = |array, start: i32| Value::array_length(array).is_some_and(|it| start as usize + count as usize <= it);
     if (from | to | count) < 0 || !holds(source, from) || !holds(target, to) {

@@ -1,7 +1,7 @@
 //! The natives that read and write memory directly: `Unsafe`, and copying arrays.
 
 pub(crate) mod access;
-mod array_copy;
+pub(crate) mod array_copy;
 mod scoped_access;
 mod unsafe_services;
 
