@@ -25,7 +25,15 @@ lint:
 
 # Run the benchmarks
 bench *filter:
-    cargo bench -p minijvm-benches {{ filter }}
+    cargo bench -p minijvm-benches -- {{ filter }}
+
+# Pack the release build and its manual into target/dist
+dist:
+    .ci/dist
+
+# Check that `cargo install` and the archive work with the checkout gone
+check-install:
+    .ci/check-install
 
 # Compare minijvm with java on an acceptance suite kept beside the checkout
 acceptance suite="first-run" *options:

@@ -1,6 +1,6 @@
 /** Shows the effect of an option. The first argument says which. */
 public class Probe {
-    public static void main(String[] args) {
+    public static void main(String[] args) throws Exception {
         switch (args[0]) {
             case "property" -> System.out.println(System.getProperty(args[1]));
             case "assert" -> {
@@ -12,7 +12,31 @@ public class Probe {
             }
             case "recurse" -> System.out.println(depth(Integer.parseInt(args[1])));
             case "exit" -> System.exit(Integer.parseInt(args[1]));
+            case "length" -> System.out.println(args[1].length() + " " + System.getProperty("key").length());
+            case "load" -> Class.forName(args[1]);
+            case "signal" -> signal(args);
+            case "bomb" -> writeBomb(args[1]);
             default -> throw new IllegalArgumentException(args[0]);
+        }
+    }
+
+    /** Holds a lock that another thread wants, and has the signals sent to this process. */
+    static synchronized void signal(String[] args) throws Exception {
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> System.out.println("hook")));
+        Thread rival = new Thread(() -> { synchronized (Probe.class) {} }, "rival");
+        rival.start();
+        while (rival.getState() != Thread.State.BLOCKED) Thread.sleep(1);
+        for (String name : args[1].split(",")) {
+            new ProcessBuilder("sh", "-c", "kill -" + name + " $PPID").start().waitFor();
+        }
+        Thread.sleep(Long.MAX_VALUE);
+    }
+
+    /** A small jar with a class of 65 MiB. */
+    static void writeBomb(String path) throws Exception {
+        try (var jar = new java.util.zip.ZipOutputStream(new java.io.FileOutputStream(path))) {
+            jar.putNextEntry(new java.util.zip.ZipEntry("Bomb.class"));
+            for (int i = 0; i < 65; i++) jar.write(new byte[1 << 20]);
         }
     }
 

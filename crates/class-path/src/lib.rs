@@ -58,16 +58,20 @@ fn map(path: &Path) -> io::Result<Mmap> {
     unsafe { Mmap::map(&File::open(path)?) }
 }
 
+/// The error for an entry whose size passes [`MAX_ENTRY_SIZE`].
+pub fn too_large(name: &[u8], size: u64) -> io::Error {
+    let (name, limit) = (name.escape_ascii(), MAX_ENTRY_SIZE >> 20);
+    io::Error::new(io::ErrorKind::FileTooLarge, format!("{name} has {size} bytes, more than the limit of {limit} MiB"))
+}
+
 /// Reads the entry `name` whole. It is held to the size that it states, so a zip bomb gains nothing by lying.
 fn read_limited(name: &[u8], size: u64, reader: impl io::Read) -> io::Result<Vec<u8>> {
-    let name = name.escape_ascii();
     if size > MAX_ENTRY_SIZE {
-        let message = format!("{name} has {size} bytes, more than the limit of {} MiB", MAX_ENTRY_SIZE >> 20);
-        return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
+        return Err(too_large(name, size));
     }
     let mut bytes = Vec::with_capacity(size as usize + 1);
     if io::Read::read_to_end(&mut reader.take(size + 1), &mut bytes)? as u64 != size {
-        return Err(corrupt(format!("{name} does not have the {size} bytes that it states")));
+        return Err(corrupt(format!("{} does not have the {size} bytes that it states", name.escape_ascii())));
     }
     Ok(bytes)
 }

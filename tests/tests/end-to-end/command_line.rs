@@ -101,8 +101,60 @@ fn jars_and_wildcards() {
 fn properties_and_argument_files() {
     let folder = Folder::new();
     folder.vm("-Dkey=a=é Probe property key").assert_prints("a=é\n", 0);
-    folder.put("options", "# from Windows\r\n-Dkey=\"two words\"\r\nProbe\r\n");
+    folder.put("options", "\u{FEFF}# from Windows\r\n-Dkey=\"two words\"\r\nProbe\r\n");
     folder.vm("@options property key").assert_prints("two words\n", 0);
+}
+
+#[test]
+fn an_ascii_locale_decodes_no_accents() {
+    let arguments = ["LC_ALL=C", &vm_path(), "-Dkey=é", "Probe", "length", "né"];
+    run(Command::new("env").args(arguments), &Folder::new().0).assert_prints("3 2\n", 0);
+}
+
+#[test]
+fn an_oversized_class_is_refused_unread() {
+    let folder = Folder::new();
+    folder.vm("Probe bomb bomb.jar").assert_prints("", 0);
+    let error = "java.lang.ClassFormatError: ";
+    for options in ["-cp .:bomb.jar", "--no-fast-paths -cp .:bomb.jar", "-Xbootclasspath/a:bomb.jar"] {
+        let outcome = folder.vm(&format!("-Xmx16m {options} Probe load Bomb"));
+        let has = |text| outcome.stderr.contains(text);
+        assert!(has(error) && has("Bomb.class has 68157440 bytes, more than the limit of 64 MiB"), "{outcome:#?}");
+    }
+}
+
+#[test]
+fn signals() {
+    // The dump is made on another thread, and SIGQUIT has the lower number, so it is done before SIGTERM is seen to.
+    let outcome = Folder::new().vm("Probe signal QUIT,TERM");
+    let rival = "\n   java.lang.Thread.State: BLOCKED (on object monitor)\n\tat Probe.lambda$signal$";
+    for text in ["Full thread dump", rival, "(a java.lang.Class)", "\"rival\"", "\tat Probe.main(", "\nhook\n"] {
+        assert!(outcome.stdout.contains(text), "no {text} in {outcome:#?}");
+    }
+    assert_eq!(outcome.status, Some(128 + 15));
+}
+
+#[test]
+fn agents_are_refused_by_name() {
+    let folder = Folder::new();
+    folder.assert_refuses("-javaagent:a.jar Probe", "Unsupported option -javaagent: ");
+    folder.assert_refuses("-agentlib:jdwp=transport=dt_socket Probe", "Unsupported option -agentlib: ");
+}
+
+#[test]
+fn source_file() {
+    let folder = Folder::new();
+    folder
+        .put("Script.java", "class Script { public static void main(String[] a) throws Exception { Probe.main(a); } }");
+    folder.vm("-Dkey=value Script.java property key").assert_prints("value\n", 0);
+}
+
+#[test]
+fn version() {
+    let outcome = Folder::new().vm("--version");
+    let theirs = run(jdk_tool("java").arg("--version"), &scratch());
+    assert_eq!(outcome.stdout.lines().next(), theirs.stdout.lines().next());
+    assert!(outcome.stdout.contains("minijvm"), "{outcome:#?}");
 }
 
 #[test]

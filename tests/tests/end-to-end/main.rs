@@ -4,6 +4,7 @@
 //! the path of that JDK's `java`.
 
 mod command_line;
+mod embedding;
 mod examples;
 mod harness;
 mod programs;

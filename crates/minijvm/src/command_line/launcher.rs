@@ -133,6 +133,10 @@ impl Launcher {
             "--disable-@files" => words.expand_files = false,
             "-server" | "-client" | "-Xdiag" => {}
             _ if word.split(':').next() == Some("-XshowSettings") => self.show_settings = Some(word),
+            // Old start scripts still leave the X out of -Xmx.
+            _ if ["-mx", "-ms", "-ss"].iter().any(|start| word.starts_with(start)) => {
+                self.vm_options.push(word.replacen('-', "-X", 1));
+            }
             _ if word.starts_with('-') => {
                 self.has_class_path |= word.starts_with("-Djava.class.path=");
                 self.vm_options.push(word);

@@ -79,6 +79,7 @@ fn settings() {
             "-Xmx1g -Xms0x200000 -XX:MaxHeapSize=64M",
             Options { max_heap: Some(64 << 20), initial_heap: Some(2 << 20), ..default() },
         ),
+        ("-mx8m -ss1m", Options { max_heap: Some(8 << 20), thread_stack_size: Some(1 << 20), ..default() }),
         ("-XX:ThreadStackSize=512", Options { thread_stack_size: Some(512 << 10), ..default() }),
         ("-da -ea -esa", Options { assertions: true, system_assertions: true, ..default() }),
         ("-da:a.b... -enableassertions:a.C -ea:...", Options { assertion_directives, ..default() }),
@@ -139,6 +140,7 @@ fn errors() {
 fn argument_file_syntax() {
     for (text, words) in [
         ("a\r\n\tb  c\r\n", &["a", "b", "c"][..]),
+        ("\u{FEFF}-ea", &["-ea"]),
         ("# note\na # note\rb", &["a", "b"]),
         (r#"out"side in"side 'a "b"' "a#b" "" z"#, &["outside inside", "a \"b\"", "a#b", "", "z"]),
         (r#""a\tb\\c\"" d\te"#, &["a\tb\\c\"", "d\\te"]),

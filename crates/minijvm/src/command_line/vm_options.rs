@@ -47,7 +47,7 @@ const UNSUPPORTED: [(&str, &str); 13] = [
     ("-splash", "splash screens"),
 ];
 
-const WITHOUT_EFFECT: &str = "-Xint -Xmixed -Xcomp -Xbatch -Xnoclassgc -Xdebug -Xfuture -Xcheck:jni -Xverify -Xverify:all \
+const WITHOUT_EFFECT: &str = "-Xint -Xmixed -Xcomp -Xbatch -Xnoclassgc -noclassgc -Xnoagent -Xdebug -Xfuture -Xcheck:jni -Xverify -Xverify:all \
                               -Xverify:remote -verify -verifyremote -verbose:jni -verbose:module -Xlog:disable";
 
 struct Reader<'a> {
@@ -165,6 +165,7 @@ impl Reader<'_> {
             "-Xshare:dump" => options.share = Share::Dump,
             "-Xverify:none" | "-noverify" => self.ignore(option, "classes are always verified"),
             _ if WITHOUT_EFFECT.split(' ').any(|known| known == option) => {}
+            _ if option.starts_with("-Xminf") || option.starts_with("-Xmaxf") => {}
             _ if option.starts_with("-Xlog") => self.ignore(option, "only -Xlog:gc and -Xlog:class+load are supported"),
             _ if name == "--illegal-access" => self.ignore(option, "support was removed in JDK 17"),
             _ if name == "--gc-stress" => {

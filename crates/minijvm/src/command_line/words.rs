@@ -64,7 +64,7 @@ pub fn split_variable(text: &str) -> Option<Vec<String>> {
 pub fn split_file(text: &str) -> Vec<String> {
     let mut words = Vec::new();
     let mut word = None;
-    let mut chars = text.chars();
+    let mut chars = text.trim_start_matches('\u{FEFF}').chars();
     while let Some(c) = chars.next() {
         match c {
             '#' => {

@@ -1,5 +1,6 @@
 //! The natives that face the threads, the collector and the process.
 
+mod jar_limit;
 pub mod locale;
 pub mod machine;
 mod numbers;
@@ -33,6 +34,9 @@ pub static NATIVES: &[&[Natives]] = &[
     perf::NATIVES,
     machine::NATIVES,
 ];
+
+/// Checks that run before a method's bytecode, with or without fast paths.
+pub static GUARDS: &[&[Natives]] = &[jar_limit::GUARDS];
 
 pub struct Settings {
     pub java_home: std::path::PathBuf,
