@@ -1,9 +1,25 @@
-//! The Java Native Interface.
+//! The Java Native Interface: calling C from Java, and Java from C.
+//!
+//! A native method that the VM does not serve itself goes to [`call_native`], which finds its C function in a
+//! [`Library`] and calls it with a `JNIEnv`. While C code runs, its thread does not hold up the collector.
+//!
+//! No address of a C function or library is kept in the heap or the method area unless Java code has asked for it, so
+//! a process that starts from a saved image links its natives afresh.
+
+mod abi;
+mod env;
+mod functions;
+mod invocation;
+mod library;
+mod link;
+mod references;
+mod shim;
 
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use interpreter::Arguments;
+pub use library::{Library, has_opened_libraries};
 use thread::{Attachment, Thread, Throws};
 
 pub struct Settings {
@@ -20,7 +36,12 @@ pub fn start(settings: Settings) {
     assert!(SETTINGS.set(settings).is_ok(), "there is one VM per process");
 }
 
+fn settings() -> &'static Settings {
+    SETTINGS.get().expect("JNI is started")
+}
+
 /// Runs a native method that a shared library implements, linking it first if need be.
-pub fn call_native(_thread: &Thread, _arguments: Arguments) -> Throws<Option<u64>> {
-    unimplemented!()
+pub fn call_native(thread: &Thread, arguments: Arguments) -> Throws<Option<u64>> {
+    let _scope = thread.scope();
+    link::function_of(thread, arguments.method)?.call(thread, arguments.method, arguments.values()).map(Some)
 }

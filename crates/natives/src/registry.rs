@@ -23,6 +23,8 @@ pub struct Natives {
 /// The first entry that has the method's name and whose function fits its parameters is taken, so overloads and
 /// signatures that differ between releases are simply listed one after the other. Where Rust types cannot tell
 /// overloads apart, a name goes on with the start of the descriptor: `"append(I)"`.
+///
+/// A call that a function declines goes to the method's bytecode or, if it is native, to the JDK's C function.
 macro_rules! natives {
     ($($class:literal { $($($name:literal)|+ => $function:expr),* $(,)? })*) => {
         &[$($crate::registry::Natives {
@@ -30,8 +32,13 @@ macro_rules! natives {
             find: |method| {
                 use interpreter::NativeFunction;
                 $(if ($($crate::registry::is_named(method, $name))||+) && NativeFunction::fits(&$function, method) {
-                    // SAFETY: the function fits the method that it is bound to.
-                    return Some(|thread, arguments| unsafe { NativeFunction::call(&$function, thread, arguments) });
+                    return Some(|thread, arguments| {
+                        // SAFETY: the function fits the method that it is bound to.
+                        match unsafe { NativeFunction::call(&$function, thread, arguments) } {
+                            Ok(None) if arguments.method.is_native() => jni::call_native(thread, arguments),
+                            outcome => outcome,
+                        }
+                    });
                 })*
                 None
             },

@@ -1,0 +1,120 @@
+//! A thread's `JNIEnv`, and its passage between the VM and C code.
+//!
+//! In C code a thread is safe for the collector, and each JNI function makes it running again. The exception is a
+//! critical region: there it stays running, so no collection can start and the arrays that C holds stay in place.
+
+use std::cell::{Cell, RefCell};
+
+use heap::Ref;
+use method_area::LoaderRef;
+use thread::exception::Kind;
+use thread::{Exception, Thread, Throws, Value};
+
+use crate::abi::Returned;
+use crate::functions::{TABLE, Table};
+use crate::references::Locals;
+
+/// What a `JNIEnv *` points to. It has no destructor, since C code often detaches a thread in one of its own.
+#[repr(C)]
+struct Env {
+    functions: &'static Table,
+    innermost: Cell<*const Visit>,
+}
+
+thread_local! {
+    static ENV: Env = const { Env { functions: &TABLE, innermost: Cell::new(std::ptr::null()) } };
+}
+
+/// The calling thread's `JNIEnv *`.
+#[inline(always)]
+pub fn pointer() -> u64 {
+    ENV.with(|env| std::ptr::from_ref(env) as u64)
+}
+
+/// One stay of a thread in C code: a call of a native method, or the whole life of a thread that attached itself.
+#[derive(Default)]
+pub struct Visit {
+    /// Where `FindClass` looks, if not in the system class loader.
+    pub loader: Option<LoaderRef>,
+    pub pending: RefCell<Option<Exception>>,
+    pub locals: RefCell<Locals>,
+    /// How many critical regions are open.
+    pub critical: Cell<u32>,
+}
+
+impl Visit {
+    /// The reference must not outlive the JNI function that asks for it.
+    #[inline(always)]
+    pub fn current() -> &'static Visit {
+        // SAFETY: whoever makes a visit the innermost keeps it in place until it no longer is.
+        unsafe { Self::innermost().as_ref() }.expect("a JNI function was called on a thread that is not attached")
+    }
+
+    #[inline(always)]
+    pub fn innermost() -> *const Visit {
+        ENV.with(|env| env.innermost.get())
+    }
+
+    /// # Safety
+    /// `visit` is null, or stays in place until another takes over.
+    #[inline(always)]
+    pub unsafe fn make_innermost(visit: *const Visit) -> *const Visit {
+        ENV.with(|env| env.innermost.replace(visit))
+    }
+
+    /// Takes the pending exception. C code cannot take a halt.
+    pub fn catch(&self) -> Option<Exception> {
+        self.pending.borrow_mut().take_if(|exception| !matches!(exception.kind(), Kind::Halt(_)))
+    }
+}
+
+/// Runs C code that may use JNI. Its local references last until the caller's scope ends.
+#[inline(always)]
+pub fn in_c<R>(thread: &Thread, loader: Option<LoaderRef>, code: impl FnOnce() -> R) -> Throws<R> {
+    thread.check_native_stack()?;
+    let visit = Visit { loader, ..Visit::default() };
+    // SAFETY: the outer visit takes over again below.
+    let outer = unsafe { Visit::make_innermost(&visit) };
+    thread.mutator.become_safe();
+    let result = code();
+    if visit.critical.get() == 0 {
+        thread.mutator.become_running();
+    }
+    // SAFETY: its owner is further out on this stack.
+    unsafe { Visit::make_innermost(outer) };
+    visit.locals.into_inner().abandon_frames();
+    visit.pending.into_inner().map_or(Ok(result), Err)
+}
+
+/// Runs the VM's side of a JNI function.
+#[inline(always)]
+pub fn in_vm<R>(action: impl FnOnce(&'static Thread, &Visit) -> R) -> R {
+    let (visit, thread) = (Visit::current(), Thread::current().expect("a thread with a visit is attached"));
+    if visit.critical.get() == 0 {
+        thread.mutator.become_running();
+    }
+    let result = action(thread, visit);
+    if visit.critical.get() == 0 {
+        thread.mutator.become_safe();
+    }
+    result
+}
+
+/// As [`in_vm`], with a scope. An object becomes a local reference, and an exception becomes pending.
+#[inline(always)]
+pub fn serve(on_failure: i32, function: impl FnOnce(&Thread) -> Throws<Value>) -> Returned {
+    in_vm(|thread, visit| {
+        let scope = thread.scope();
+        let result = function(thread).map(|value| (value.to_bits(), matches!(value, Value::Reference(_))));
+        drop(scope);
+        Returned::from(match result {
+            // SAFETY: there has been no safepoint since the handle was read.
+            Ok((bits, true)) => unsafe { visit.locals.borrow_mut().add(Ref(bits as u32)) }.0,
+            Ok((bits, false)) => bits,
+            Err(exception) => {
+                visit.pending.replace(Some(exception));
+                on_failure as u64
+            }
+        })
+    })
+}

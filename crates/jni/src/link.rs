@@ -1,0 +1,152 @@
+//! Finding the C function of a native method (JNI specification, "Resolving Native Method Names"), and calling it.
+
+use std::fmt::Write;
+use std::sync::LazyLock;
+
+use class_loader::{Observer, call_static};
+use hashbrown::{HashMap, HashSet};
+use heap::Ptr;
+use method_area::{Holder, MethodRef};
+use parking_lot::RwLock;
+use parser::{descriptor, mutf8};
+use thread::exception::UNSATISFIED_LINK;
+use thread::{Thread, Throws, Value, args, throw};
+
+use crate::abi::Call;
+use crate::references::Reference;
+use crate::{env, library};
+
+/// The C function of a native method.
+#[derive(Clone, Copy)]
+pub struct Function {
+    address: usize,
+    /// The first letter of the return type.
+    result: u8,
+}
+
+struct Links(RwLock<HashMap<MethodRef, Function>>);
+
+static LINKS: LazyLock<&Links> = LazyLock::new(|| {
+    let links = Box::leak(Box::new(Links(RwLock::default())));
+    class_loader::observe(links);
+    links
+});
+
+impl Observer for Links {
+    fn unloading(&self, dead: &HashSet<Ptr<Holder>>) {
+        self.0.write().retain(|method, _| !dead.contains(&method.class.holder));
+    }
+}
+
+pub fn register(method: MethodRef, address: usize) -> Function {
+    let function = Function::new(method, address);
+    LINKS.0.write().insert(method, function);
+    function
+}
+
+pub fn unregister(method: MethodRef) {
+    LINKS.0.write().remove(&method);
+}
+
+#[inline]
+pub fn function_of(thread: &Thread, method: MethodRef) -> Throws<Function> {
+    let known = LINKS.0.read().get(&method).copied();
+    known.map_or_else(|| link(thread, method), Ok)
+}
+
+#[cold]
+fn link(thread: &Thread, method: MethodRef) -> Throws<Function> {
+    for name in symbol_names(method) {
+        let in_libjava =
+            if method.class.loader.is_boot() { library::libjava(thread)?.find(thread, &name)? } else { 0 };
+        let address = if in_libjava != 0 { in_libjava } else { ask_loader(thread, method, &name)? };
+        if address != 0 {
+            return Ok(register(method, address));
+        }
+    }
+    throw(UNSATISFIED_LINK, format!("'{method}'"))
+}
+
+/// Searches the libraries that the method's class loader has loaded, which the class library keeps track of.
+fn ask_loader(thread: &Thread, method: MethodRef, name: &str) -> Throws<usize> {
+    let (loader, name) = (method.class.loader.object(), thread.new_string(name)?);
+    let find =
+        |descriptor, arguments| call_static(thread, "java/lang/ClassLoader", "findNative", descriptor, arguments);
+    let address = if class_loader::settings().jdk_feature < 24 {
+        find("(Ljava/lang/ClassLoader;Ljava/lang/String;)J", args![loader, name])
+    } else {
+        let descriptor = "(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J";
+        find(descriptor, args![loader, method.class, name, thread.new_string_from_mutf8(method.name())?])
+    };
+    Ok(address?.long() as usize)
+}
+
+/// The short name, and the long one that tells overloads apart.
+pub fn symbol_names(method: MethodRef) -> [String; 2] {
+    let short = format!("Java_{}_{}", escape(method.class.name()), escape(method.name()));
+    let long = format!("{short}__{}", descriptor::parameters(method.descriptor()).map(escape).collect::<String>());
+    [short, long]
+}
+
+fn escape(name: &[u8]) -> String {
+    let mut escaped = String::new();
+    for unit in mutf8::to_utf16(name) {
+        match u8::try_from(unit) {
+            Ok(byte) if byte.is_ascii_alphanumeric() => escaped.push(byte.into()),
+            Ok(b'/') => escaped.push('_'),
+            Ok(b'_') => escaped.push_str("_1"),
+            Ok(b';') => escaped.push_str("_2"),
+            Ok(b'[') => escaped.push_str("_3"),
+            _ => _ = write!(escaped, "_0{unit:04x}"),
+        }
+    }
+    escaped
+}
+
+impl Function {
+    pub fn new(method: MethodRef, address: usize) -> Self {
+        Self { address, result: descriptor::return_type(method.descriptor())[0] }
+    }
+
+    /// Returns the result as a register holds it. The handles among `arguments` become the C function's own.
+    #[inline(always)]
+    pub fn call(self, thread: &Thread, method: MethodRef, arguments: impl Iterator<Item = Value>) -> Throws<u64> {
+        let mut call = Call::default();
+        call.push(env::pointer());
+        if method.is_static() {
+            call.push(Reference::local(Some(method.class.mirror())).0);
+        }
+        arguments.for_each(|argument| match argument {
+            Value::Float(_) | Value::Double(_) => call.push_float(argument.to_bits()),
+            Value::Reference(object) => call.push(Reference::local(object).0),
+            _ => call.push(argument.to_bits()),
+        });
+        // SAFETY: a library that names a function for a method promises that it has the method's signature.
+        let returned = env::in_c(thread, Some(method.class.loader), || unsafe { call.make(self.address) })?;
+        let bits = if matches!(self.result, b'F' | b'D') { returned.float.to_bits() } else { returned.integer };
+        Ok(from_c(self.result, bits).to_bits())
+    }
+}
+
+/// The value of a C type whose descriptor starts with `letter`. C leaves the bits beyond a small type undefined.
+#[inline(always)]
+pub fn from_c(letter: u8, bits: u64) -> Value {
+    match letter {
+        b'V' => Value::Void,
+        b'Z' => Value::from(bits as u8 != 0),
+        b'B' => Value::Int((bits as i8).into()),
+        b'C' => Value::Int((bits as u16).into()),
+        b'S' => Value::Int((bits as i16).into()),
+        b'I' => Value::Int(bits as i32),
+        b'J' => Value::Long(bits as i64),
+        b'F' => Value::Float(f32::from_bits(bits as u32)),
+        b'D' => Value::Double(f64::from_bits(bits)),
+        _ => Value::Reference(Reference(bits).object()),
+    }
+}
+
+#[test]
+fn escapes_names() {
+    assert_eq!(escape("p/a_b$é".as_bytes()), "p_a_1b_00024_000e9");
+    assert_eq!(escape(b"[Ljava/lang/String;"), "_3Ljava_lang_String_2");
+}
