@@ -63,6 +63,11 @@ pub fn method_area_has_room(bytes: usize, limit: usize) -> bool {
     method_area_in_use() + bytes <= limit.min(MOST_IN_USE) && carved + bytes + MARGIN <= METHOD_AREA.len()
 }
 
+/// How many bytes of the method area have ever been used.
+pub(crate) fn extent() -> usize {
+    RESERVED + blocks().carved.load(Relaxed) as usize
+}
+
 /// Records that are allocated and freed one at a time.
 pub struct Block;
 

@@ -113,6 +113,16 @@ pub fn start(mut settings: Settings, roots: &'static dyn Roots) {
     GENERATIONS.lock().plan_old_space(0);
 }
 
+pub(crate) fn old_size() -> usize {
+    GENERATIONS.lock().old_size()
+}
+
+/// Takes the first `size` bytes of the old space to be filled with objects. Comes before [`start`].
+pub(crate) fn adopt_old(size: usize) {
+    let mut heap = GENERATIONS.lock();
+    (heap.old_top, heap.old_untouched) = (OLD.start + size, OLD.start + size);
+}
+
 pub(crate) fn settings() -> &'static Settings {
     &VM.get().expect("the heap is started").0
 }

@@ -18,6 +18,7 @@ mod references;
 mod safepoint;
 mod scavenge;
 mod sizing;
+pub mod snapshot;
 pub mod space;
 mod verify;
 

@@ -11,9 +11,12 @@ use thread::{Thread, Throws, Value, args};
 const SYSTEM: &str = "java/lang/System";
 const THREAD_GROUP: &str = "java/lang/ThreadGroup";
 
-/// A halt means that the library has given up, and has said why.
+/// Resumes instead if a start-up image is mapped. A halt means that the library has given up, and has said why.
 pub fn boot(thread: &Thread) -> Throws<()> {
     let _scope = thread.scope();
+    if globals().modules_are_defined.load(Relaxed) {
+        return crate::image::resume(thread);
+    }
     class_loader::bootstrap(thread)?;
     initialize_all(thread, &["java/lang/String", SYSTEM, "java/lang/Class"])?;
     create_main_thread(thread)?;

@@ -12,7 +12,8 @@ use thread::{Exception, Thread, Throws, Value, args};
 
 use crate::command_line::{self, Command, CommandLine, Launch, Stream, USAGE};
 use crate::main_method::{MainForm, call_main};
-use crate::{boot, process};
+use crate::options::Share;
+use crate::{boot, image, process};
 
 const HELPER: &str = "sun/launcher/LauncherHelper";
 const BOOT_FAILED: &str = "Error occurred during initialization of VM";
@@ -50,8 +51,11 @@ pub fn main() -> ExitCode {
 
 /// Returns only to say why there can be no VM.
 fn run_vm(jdk: &Jdk, command_line: &CommandLine) -> String {
-    let host = process::Host { is_embedded: false, bind: natives::bind, is_in_vm: || true };
-    let thread = match process::set_up(jdk, &command_line.options, host) {
+    if command_line.options.share == Share::Dump {
+        return image::dump(jdk, &command_line.options)
+            .map_or_else(|error| error.to_string(), |()| std::process::exit(0));
+    }
+    let thread = match process::set_up(jdk, &command_line.options, process::Host::COMMAND) {
         Ok(thread) => thread,
         Err(error) => return error.to_string(),
     };

@@ -22,6 +22,7 @@
 mod api;
 mod boot;
 mod command_line;
+mod image;
 mod launcher;
 mod main_method;
 mod options;

@@ -14,7 +14,8 @@ use method_area::MethodRef;
 use natives::runtime::{self, machine, signals, thread_dump, thread_life};
 use thread::{Attachment, Thread};
 
-use crate::options::{Options, Share};
+use crate::image;
+use crate::options::Options;
 
 const DEFAULT_STACK_SIZE: u64 = 1 << 20;
 const DEFAULT_RAM_PERCENTAGE: f64 = 25.0;
@@ -25,6 +26,10 @@ pub struct Host {
     pub bind: fn(MethodRef) -> Option<Native>,
     /// Whether the calling thread is in the VM's own code, so that a panic is the VM's.
     pub is_in_vm: fn() -> bool,
+}
+
+impl Host {
+    pub const COMMAND: Host = Host { is_embedded: false, bind: natives::bind, is_in_vm: || true };
 }
 
 pub fn stack_size(options: &Options) -> usize {
@@ -39,11 +44,26 @@ fn max_heap(options: &Options) -> usize {
 
 /// Returns the calling thread, attached and running.
 pub fn set_up(jdk: &Jdk, options: &Options, host: Host) -> io::Result<Attachment> {
-    if matches!(options.share, Share::On | Share::Dump) {
-        return Err(io::Error::other("this build can neither write nor use a start-up image"));
-    }
+    // Building an image forks, which is safe only in a process whose threads are all the VM's.
+    let start_up_image = if host.is_embedded { None } else { image::find_or_build(jdk, options)? };
+    set_up_from(start_up_image.map_or(Origin::Jdk, Origin::Image), jdk, options, host)
+}
+
+/// Where the first classes and objects come from.
+pub enum Origin {
+    Jdk,
+    /// The JDK, and they are to be saved as a start-up image.
+    JdkForImage,
+    Image(image::Image),
+}
+
+pub fn set_up_from(origin: Origin, jdk: &Jdk, options: &Options, host: Host) -> io::Result<Attachment> {
     let started = Instant::now();
     heap::space::reserve().map_err(about("cannot reserve the VM's address space"))?;
+    thread_life::HOLDS_NEW_THREADS.store(matches!(origin, Origin::JdkForImage), Relaxed);
+    if let Origin::Image(image) = &origin {
+        image.map().map_err(about("cannot map the start-up image"))?;
+    }
     let (image_bytes, image) = File::open(jdk.image_path())
         .and_then(|file| heap::space::map_jdk_image(&file))
         .and_then(|bytes| Ok((bytes, JdkImage::from_bytes(bytes.get())?)))
@@ -91,7 +111,7 @@ pub fn set_up(jdk: &Jdk, options: &Options, host: Host) -> io::Result<Attachment
     thread_life::attach_bare().map_err(about("cannot make the main thread's stack"))
 }
 
-fn about(subject: impl std::fmt::Display) -> impl FnOnce(io::Error) -> io::Error {
+pub fn about(subject: impl std::fmt::Display) -> impl FnOnce(io::Error) -> io::Error {
     move |error| io::Error::new(error.kind(), format!("{subject}: {error}"))
 }
 

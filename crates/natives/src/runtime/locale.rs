@@ -42,9 +42,13 @@ pub fn encoding() -> String {
 
 /// The language, country, script and variant of one category, such as `LC_MESSAGES`.
 pub fn parts(category: c_int) -> [Option<String>; 4] {
+    split(&name(category)).map(|part| part.map(str::to_owned))
+}
+
+/// The locale of one category, as the C library calls it.
+pub fn name(category: c_int) -> String {
     // SAFETY: a null name only asks, and the result is null or a C string.
-    let name = unsafe { copy(libc::setlocale(category, std::ptr::null())) };
-    split(name.as_deref().unwrap_or("C")).map(|part| part.map(str::to_owned))
+    unsafe { copy(libc::setlocale(category, std::ptr::null())) }.unwrap_or_else(|| "C".into())
 }
 
 /// Splits `language_COUNTRY.encoding@modifier`.

@@ -6,7 +6,7 @@ pub mod machine;
 mod numbers;
 mod object;
 mod perf;
-mod properties;
+pub mod properties;
 mod references;
 mod shutdown;
 pub mod signals;

@@ -13,6 +13,7 @@ use super::{locale, settings, statics};
 use crate::registry::{Natives, natives};
 
 const RAW: &str = "jdk/internal/util/SystemProps$Raw";
+pub const TEMPORARY_FOLDER: &str = "/tmp";
 const LIBRARY_PATH: &str = "/usr/java/packages/lib:/usr/lib64:/lib64:/lib:/usr/lib";
 /// Where Debian's packages put JNI libraries, which its JDKs search too.
 const DEBIAN_LIBRARY_PATH: &str = "/usr/java/packages/lib:/usr/lib/x86_64-linux-gnu/jni:/lib/x86_64-linux-gnu:\
@@ -25,15 +26,18 @@ pub static NATIVES: &[Natives] = natives! {
     }
 };
 
+pub fn library_path() -> String {
+    let is_debian = settings().java_home.join("lib/jvm.cfg-default").exists();
+    let system_path = if is_debian { DEBIAN_LIBRARY_PATH } else { LIBRARY_PATH };
+    env::var("LD_LIBRARY_PATH").map_or(system_path.into(), |path| format!("{path}:{system_path}"))
+}
+
 /// Names and values in turn. Of two with one name, the later wins.
 fn vm_properties(thread: &Thread) -> Throws<Array<Option<Object>>> {
     let home = settings().java_home.to_string_lossy();
-    let is_debian = settings().java_home.join("lib/jvm.cfg-default").exists();
-    let system_path = if is_debian { DEBIAN_LIBRARY_PATH } else { LIBRARY_PATH };
-    let library_path = env::var("LD_LIBRARY_PATH").map_or(system_path.into(), |path| format!("{path}:{system_path}"));
     let defaults = [
         ["java.home", &home],
-        ["java.library.path", &library_path],
+        ["java.library.path", &library_path()],
         ["sun.boot.library.path", &format!("{home}/lib")],
         ["java.vm.specification.name", "Java Virtual Machine Specification"],
         ["java.vm.specification.vendor", "Oracle Corporation"],
@@ -68,7 +72,7 @@ fn platform_properties(thread: &Thread) -> Throws<Array<Option<Object>>> {
             "file_separator" => "/",
             "line_separator" => "\n",
             "path_separator" => ":",
-            "java_io_tmpdir" => "/tmp",
+            "java_io_tmpdir" => TEMPORARY_FOLDER,
             "os_arch" => {
                 if cfg!(target_arch = "x86_64") {
                     "amd64"
@@ -108,7 +112,7 @@ fn new_string(thread: &Thread, text: &str) -> Throws<Object> {
 }
 
 /// Its name and release.
-fn operating_system() -> (String, String) {
+pub fn operating_system() -> (String, String) {
     // SAFETY: the record is valid as zeroes, and `uname` fills it with C strings.
     unsafe {
         let mut names: libc::utsname = mem::zeroed();
@@ -118,7 +122,7 @@ fn operating_system() -> (String, String) {
 }
 
 /// The user's name and home folder.
-fn user() -> (String, String) {
+pub fn user() -> (String, String) {
     let mut strings = vec![0; 16 * 1024];
     // SAFETY: the entry is valid as zeroes, and what `getpwuid_r` puts in it points to C strings in `strings`.
     let (name, home) = unsafe {

@@ -60,8 +60,8 @@ pub fn await_last_thread(thread: &Thread) -> Throws<()> {
 }
 
 pub fn run_shutdown_hooks(thread: &Thread) -> Throws<()> {
-    // Registering a hook loads the class.
-    if globals().boot_loader().find(SHUTDOWN.as_bytes()).is_some() {
+    // Registering a hook initialises the class.
+    if globals().boot_loader().find(SHUTDOWN.as_bytes()).is_some_and(|class| class.is_initialized()) {
         call_static(thread, SHUTDOWN, "shutdown", "()V", &[])?;
     }
     Ok(())

@@ -17,7 +17,7 @@ use super::{settings, thread_dump, thread_life};
 use crate::registry::{Natives, natives};
 
 /// What the library passes for a handler that is written in Java, and expects back for a signal that it cannot have.
-const JAVA_HANDLER: i64 = 2;
+pub const JAVA_HANDLER: i64 = 2;
 const REFUSED: i64 = -1;
 
 /// Linux's signals, from number 1 on.
@@ -55,7 +55,7 @@ fn raise(_: &Thread, signal: i32) {
 }
 
 /// Sets a signal's handler, and returns the one before.
-fn handle(_: &Thread, signal: i32, handler: i64) -> i64 {
+pub fn handle(_: &Thread, signal: i32, handler: i64) -> i64 {
     match signal {
         libc::SIGFPE | libc::SIGILL | libc::SIGSEGV | libc::SIGQUIT => return REFUSED,
         libc::SIGHUP | libc::SIGINT | libc::SIGTERM if !settings().handle_signals => return REFUSED,

@@ -3,11 +3,12 @@
 use std::io::Write;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::fence;
+use std::sync::atomic::{AtomicBool, fence};
 
 use class_loader::{boot_class, call_virtual, instantiate, invoke, materialize};
 use heap::{Global, Object};
 use method_area::{Class, KnownField, globals, known_fields};
+use parking_lot::Mutex;
 use thread::exception::OUT_OF_MEMORY;
 use thread::{Attachment, Exception, Status, Thread, Throws, args, strings, throw};
 
@@ -103,14 +104,23 @@ fn native_stack_left() -> usize {
     ((&raw const size) as usize).saturating_sub(lowest as usize)
 }
 
-fn bind(thread: &Thread, object: Object) {
+/// Makes `object` the thread's `java.lang.Thread`.
+pub fn bind(thread: &Thread, object: Object) {
     thread.object.set(object.raw());
     thread.carrier.set(object.raw());
     VM_THREAD.set(object, thread.id.into());
 }
 
+/// While this is set, a thread that is started is alive, but runs only after [`release_held_threads`].
+pub static HOLDS_NEW_THREADS: AtomicBool = AtomicBool::new(false);
+static HELD: Mutex<Vec<Box<dyn FnOnce() -> bool + Send>>> = Mutex::new(Vec::new());
+
+pub fn release_held_threads() {
+    HELD.lock().drain(..).for_each(|spawn| _ = spawn());
+}
+
 /// `Thread.start0`.
-pub(super) fn start(_: &Thread, object: Object) -> Throws<()> {
+pub fn start(_: &Thread, object: Object) -> Throws<()> {
     let no_thread = || {
         throw(
             OUT_OF_MEMORY,
@@ -126,7 +136,10 @@ pub(super) fn start(_: &Thread, object: Object) -> Throws<()> {
     }
     let (moved, native_stack) = (started.clone(), native_stack_size(stack_size));
     let builder = std::thread::Builder::new().name(name_of(object).replace('\0', "")).stack_size(native_stack);
-    if builder.spawn(move || run(moved.attach(native_stack))).is_err() {
+    let spawn = move || builder.spawn(move || run(moved.attach(native_stack))).is_ok();
+    if HOLDS_NEW_THREADS.load(SeqCst) {
+        HELD.lock().push(Box::new(spawn));
+    } else if !spawn() {
         VM_THREAD.set(object, 0);
         STATUS.locate(object).inspect(|(status, holder)| status.set(*holder, 0));
         shutdown::remove_user_thread(&started);

@@ -1,0 +1,164 @@
+package jdk.internal.loader;
+
+import java.io.FileDescriptor;
+import java.lang.ref.Cleaner;
+import java.lang.ref.ReferenceQueue;
+import java.lang.reflect.Field;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.FileSystems;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import jdk.internal.misc.TerminatingThreadLocal;
+import jdk.internal.misc.Unsafe;
+import jdk.internal.misc.WarmUp;
+import jdk.internal.ref.CleanerFactory;
+
+/**
+ * Readies the class library to be saved in the start-up image, and gives it each later run's own state.
+ *
+ * <p>A property that differs between runs has a placeholder for its value while the image is built. The library keeps
+ * that one {@code String} in several places, so a run rewrites the string itself, before anything else can look at it.
+ */
+final class StartupImage {
+    private static final Unsafe UNSAFE = Unsafe.getUnsafe();
+
+    /** A private field, found while building so that resuming needs no reflection. */
+    private record Slot(Object holder, long offset) {
+        static Slot of(Object holder, String className, String name) {
+            try {
+                Field field = Class.forName(className).getDeclaredField(name);
+                return holder == null
+                        ? new Slot(UNSAFE.staticFieldBase(field), UNSAFE.staticFieldOffset(field))
+                        : new Slot(holder, UNSAFE.objectFieldOffset(field));
+            } catch (ReflectiveOperationException e) {
+                throw new InternalError(e);
+            }
+        }
+
+        Object get() {
+            return UNSAFE.getReference(holder, offset);
+        }
+
+        void set(Object value) {
+            UNSAFE.putReference(holder, offset, value);
+        }
+
+        void setBoolean(boolean value) {
+            UNSAFE.putBoolean(holder, offset, value);
+        }
+    }
+
+    private static final long VALUE = UNSAFE.objectFieldOffset(String.class, "value");
+    private static final long CODER = UNSAFE.objectFieldOffset(String.class, "coder");
+    private static final long HASH = UNSAFE.objectFieldOffset(String.class, "hash");
+
+    private static final String FILE_SYSTEM = "sun.nio.fs.UnixFileSystem";
+    private static final Slot DIRECTORY = Slot.of(FileSystems.getDefault(), FILE_SYSTEM, "defaultDirectory");
+    private static final Slot LIBRARY_PATHS =
+            Slot.of(null, "jdk.internal.loader.NativeLibraries$LibraryPaths", "USER_PATHS");
+    private static final Slot DIRECT_MEMORY = Slot.of(null, "jdk.internal.misc.VM", "directMemory");
+    private static final Slot[] APPENDS = {
+        Slot.of(FileDescriptor.in, "java.io.FileDescriptor", "append"),
+        Slot.of(FileDescriptor.out, "java.io.FileDescriptor", "append"),
+        Slot.of(FileDescriptor.err, "java.io.FileDescriptor", "append"),
+    };
+
+    private static final BuiltinClassLoader APP_LOADER = (BuiltinClassLoader) ClassLoaders.appClassLoader();
+    private static final Properties PROPERTIES = System.getProperties();
+    @SuppressWarnings("unchecked")
+    private static final Map<String, String> SAVED_PROPERTIES =
+            (Map<String, String>) Slot.of(null, "jdk.internal.misc.VM", "savedProps").get();
+    private static final boolean LIMITS_DIRECT_MEMORY =
+            !List.of("", "-1").contains(SAVED_PROPERTIES.getOrDefault("sun.nio.MaxDirectMemorySize", ""));
+    private static final Map<String, String> PLACEHOLDERS = new HashMap<>();
+
+    /** The main thread, then the library's own. */
+    private static Thread[] threads;
+
+    private StartupImage() {}
+
+    /** Runs what programs commonly run. {@code patched} names the properties that have placeholders. */
+    static void warmUp(String[] patched) throws Throwable {
+        for (String name : patched) {
+            PLACEHOLDERS.put(name, PROPERTIES.getProperty(name));
+        }
+        Slot.of(FileSystems.getDefault(), FILE_SYSTEM, "needToResolveAgainstDefaultDirectory").setBoolean(false);
+        // Whatever searches the class path would remember this one's answer. It is made to throw instead.
+        APP_LOADER.setClassPath((URLClassPath) UNSAFE.allocateInstance(URLClassPath.class));
+
+        String jar = System.getProperty("java.home").concat("/lib/jrt-fs.jar");
+        URLClassPath path = new URLClassPath(System.getProperty("java.home").concat(":").concat(jar), false);
+        BuiltinClassLoader likeAppLoader =
+                new BuiltinClassLoader("warm-up", (BuiltinClassLoader) APP_LOADER.getParent(), path);
+        WarmUp.run(likeAppLoader, name -> likeAppLoader.findClass(null, name), jar);
+        path.closeLoaders();
+
+        // Native buffers are cached by thread.
+        TerminatingThreadLocal.threadTerminated();
+        UNSAFE.putReference(Thread.currentThread(), UNSAFE.objectFieldOffset(Thread.class, "threadLocals"), null);
+        if (Runtime.version().feature() >= 25) {
+            Object holder = Slot.of(Thread.currentThread(), "java.lang.Thread", "holder").get();
+            Slot.of(holder, "java.lang.Thread$FieldHolder", "terminatingThreadLocals").set(null);
+        }
+        // These numbers show in the names of classes.
+        String proxies = "java.lang.reflect.Proxy$ProxyBuilder";
+        ((AtomicLong) Slot.of(null, proxies, "nextUniqueNumber").get()).set(0);
+        ((AtomicInteger) Slot.of(null, proxies, "dynModuleCounter").get()).set(0);
+    }
+
+    /** Does what the common cleaner's thread would. */
+    static void runCleaners() {
+        Object cleaner = Slot.of(CleanerFactory.cleaner(), "java.lang.ref.Cleaner", "impl").get();
+        ReferenceQueue<?> queue = (ReferenceQueue<?>) Slot.of(cleaner, "jdk.internal.ref.CleanerImpl", "queue").get();
+        for (Object reference; (reference = queue.poll()) != null; ) {
+            ((Cleaner.Cleanable) reference).clean();
+        }
+    }
+
+    /** The last code to run before the image is saved. */
+    static void freeze(Thread[] allThreads) {
+        threads = allThreads;
+        Slot.of(null, "java.nio.Bits", "MEMORY_LIMIT_SET").setBoolean(false);
+        // A rehearsal, which also blanks the placeholders and all that was made from them.
+        String[] blanks =
+                PLACEHOLDERS.keySet().stream().flatMap(name -> List.of(name, "/").stream()).toArray(String[]::new);
+        resume(blanks, 0);
+        resume(new String[] {"sun.java.command", ""}, 0);
+        PROPERTIES.remove("sun.java.command");
+        SAVED_PROPERTIES.remove("sun.java.command");
+    }
+
+    /**
+     * Takes on this run's properties, as names and values in turn. {@code appending} has a bit for each standard stream
+     * that was opened to append. Returns the main thread's group.
+     */
+    static ThreadGroup resume(String[] properties, int appending) {
+        for (int i = 0; i < properties.length; i += 2) {
+            String name = properties[i];
+            String value = properties[i + 1];
+            String placeholder = PLACEHOLDERS.get(name);
+            if (placeholder != null) {
+                UNSAFE.putReference(placeholder, VALUE, UNSAFE.getReference(value, VALUE));
+                UNSAFE.putByte(placeholder, CODER, UNSAFE.getByte(value, CODER));
+                UNSAFE.putInt(placeholder, HASH, 0);
+            } else {
+                PROPERTIES.put(name, value);
+                SAVED_PROPERTIES.put(name, value);
+            }
+        }
+        DIRECTORY.set(PLACEHOLDERS.get("user.dir").getBytes(StandardCharsets.UTF_8));
+        LIBRARY_PATHS.set(ClassLoaderHelper.parsePath(PLACEHOLDERS.get("java.library.path")));
+        APP_LOADER.setClassPath(new URLClassPath(PLACEHOLDERS.get("java.class.path"), false));
+        if (!LIMITS_DIRECT_MEMORY) {
+            UNSAFE.putLong(DIRECT_MEMORY.holder, DIRECT_MEMORY.offset, Runtime.getRuntime().maxMemory());
+        }
+        for (int stream = 0; stream < APPENDS.length; stream++) {
+            APPENDS[stream].setBoolean((appending >> stream & 1) != 0);
+        }
+        return Thread.currentThread().getThreadGroup();
+    }
+}

@@ -1,0 +1,201 @@
+package jdk.internal.misc;
+
+import java.io.*;
+import java.lang.invoke.*;
+import java.lang.reflect.*;
+import java.net.URI;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.net.URLConnection;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.*;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.*;
+import java.util.function.*;
+import java.util.jar.*;
+import java.util.zip.*;
+import sun.launcher.LauncherHelper;
+
+/**
+ * Runs the library code that programs commonly run, so that the start-up image has it loaded, initialised, translated
+ * and resolved. This class has what touches files and loaders, and {@link WarmUpValues} has the rest.
+ *
+ * <p>Nothing here may start a thread, look at the environment, the class path or the default time zone, draw a random
+ * number, write a file or leave one open. The builder checks for most of that.
+ */
+public final class WarmUp {
+    /** The builder's standard output is discarded. */
+    static final PrintStream OUT = System.out;
+
+    private static final Path RELEASE = Path.of(System.getProperty("java.home"), "release");
+    private static final Path DISCARD = Path.of("/dev/null");
+    /** In a folder that cannot exist. */
+    private static final Path ABSENT = RELEASE.resolve("absent");
+
+    private int field;
+
+    private WarmUp() {}
+
+    /** What the launcher is rehearsed on. */
+    public static void main(String[] arguments) {
+        OUT.println("text");
+    }
+
+    /** {@code loader} is like the application loader, and {@code find} searches its class path, which has {@code jar}. */
+    public static void run(ClassLoader loader, Function<String, Class<?>> find, String jar) throws Throwable {
+        // What every program runs comes first, so that it shares pages.
+        LauncherHelper.checkAndLoadMain(true, 1, WarmUp.class.getName());
+        if (new File(jar).isFile()) {
+            loading(loader, find, new File(jar));
+        }
+        main(new String[0]);
+        WarmUpValues.run();
+        streams();
+        files();
+        reflection(loader);
+        methodHandles();
+    }
+
+    private static void loading(ClassLoader loader, Function<String, Class<?>> find, File file) throws Exception {
+        String resource = null;
+        List<String> classes = new ArrayList<>();
+        try (JarFile jar = new JarFile(file)) {
+            OUT.println(jar.getManifest().getMainAttributes().getValue("Main-Class"));
+            for (JarEntry entry : Collections.list(jar.entries())) {
+                if (entry.getName().endsWith("Exception.class") || entry.getName().endsWith("Header.class")
+                        || entry.getName().endsWith("ImageStrings.class")) {
+                    resource = entry.getName();
+                    classes.add(resource.replace(".class", "").replace('/', '.'));
+                    try (InputStream in = jar.getInputStream(jar.getEntry(resource))) {
+                        in.readAllBytes();
+                    }
+                }
+            }
+        }
+        classes.forEach(find::apply);
+        try (URLClassLoader urls = new URLClassLoader(new URL[] {file.toURI().toURL()}, null)) {
+            for (ClassLoader each : List.of(loader, urls)) {
+                try {
+                    Class.forName("absent.Absent", true, each);
+                } catch (ClassNotFoundException e) {
+                    OUT.println(e.getMessage());
+                }
+                OUT.println(each.getResource("absent.properties"));
+                OUT.println(each.getResourceAsStream("absent.properties"));
+                OUT.println(Collections.list(each.getResources("META-INF/MANIFEST.MF")));
+                ServiceLoader.load(Runnable.class, each).forEach(OUT::println);
+            }
+            URLConnection connection = urls.findResource(resource).openConnection();
+            connection.setUseCaches(false);
+            try (InputStream in = connection.getInputStream()) {
+                in.read();
+            }
+        }
+        try (ZipFile zip = new ZipFile(file)) {
+            OUT.println(zip.stream().map(ZipEntry::getSize).findFirst() + " " + Collections.list(zip.entries()).size());
+        }
+        try (InputStream in = RELEASE.toUri().toURL().openStream()) {
+            in.read();
+        }
+        OUT.println(URI.create("https://host:1/a/../b?c=d#e").normalize().resolve("f").toURL().toURI());
+    }
+
+    private static void streams() throws IOException {
+        try (BufferedReader reader = new BufferedReader(new FileReader(RELEASE.toFile()))) {
+            OUT.println(reader.readLine() + reader.lines().count());
+        }
+        try (InputStream in = new BufferedInputStream(new FileInputStream(RELEASE.toString()))) {
+            new Properties().load(in);
+        }
+        try (InputStream in = new FileInputStream(RELEASE.toFile())) {
+            OUT.println(new String(in.readAllBytes(), StandardCharsets.UTF_8));
+        }
+        try (PrintWriter writer = new PrintWriter(new BufferedWriter(new FileWriter(DISCARD.toFile())))) {
+            writer.println("é");
+            writer.printf("%d%n", 1);
+        }
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        try (DataOutputStream out = new DataOutputStream(new BufferedOutputStream(bytes))) {
+            out.writeInt(1);
+            out.writeLong(2);
+            out.writeUTF("three");
+        }
+        DataInputStream in = new DataInputStream(new ByteArrayInputStream(bytes.toByteArray()));
+        OUT.println(in.readInt() + in.readLong() + in.readUTF());
+        try (Scanner scanner = new Scanner(new ByteArrayInputStream("1 2.5 word\nline\n".getBytes()))) {
+            OUT.println(scanner.nextInt() + scanner.next() + scanner.next() + scanner.nextLine() + scanner.hasNextLine());
+        }
+        new IllegalStateException("outer", new IOException("inner")).printStackTrace(new PrintWriter(new StringWriter()));
+        new RuntimeException().printStackTrace();
+
+        File file = RELEASE.toFile();
+        OUT.println(file.exists() + file.getCanonicalPath() + file.length() + file.isDirectory() + file.lastModified());
+        OUT.println(Arrays.toString(file.getParentFile().listFiles()) + new File(file.getParent(), file.getName()));
+        try (RandomAccessFile random = new RandomAccessFile(file, "r")) {
+            random.seek(random.length() - 1);
+            random.readFully(new byte[1]);
+        }
+    }
+
+    private static void files() throws IOException {
+        Files.writeString(DISCARD, Files.readString(RELEASE) + "é");
+        Files.write(DISCARD, Files.readAllLines(RELEASE));
+        Files.write(DISCARD, Files.readAllBytes(RELEASE), StandardOpenOption.APPEND);
+        try (var lines = Files.lines(RELEASE); Writer writer = Files.newBufferedWriter(DISCARD)) {
+            writer.write(lines.findFirst().orElse(""));
+        }
+        try (FileChannel channel = FileChannel.open(RELEASE)) {
+            ByteBuffer buffer = ByteBuffer.allocate(16);
+            channel.read(buffer);
+            OUT.println(buffer.flip().getInt() + " " + buffer.getLong() + channel.size() + channel.position());
+        }
+        try (var listed = Files.list(RELEASE.getParent()); var walked = Files.walk(RELEASE.getParent(), 1)) {
+            OUT.println(listed.filter(Files::isRegularFile).sorted().count() + walked.filter(Files::isDirectory).count());
+        }
+        OUT.println(Files.size(RELEASE) + " " + Files.exists(RELEASE) + Files.exists(ABSENT) + Files.isReadable(RELEASE));
+        OUT.println(Files.readAttributes(RELEASE, BasicFileAttributes.class).lastModifiedTime().toMillis());
+        OUT.println(Paths.get("a", "b").toAbsolutePath().normalize().getFileName().resolveSibling("c").startsWith("c"));
+        OUT.println(RELEASE.getParent().relativize(RELEASE.toRealPath()));
+        try {
+            Files.delete(ABSENT);
+        } catch (IOException e) {
+            OUT.println(e);
+        }
+    }
+
+    private static void reflection(ClassLoader loader) throws Exception {
+        Class<?> type = Class.forName(WarmUp.class.getName());
+        Constructor<?> constructor = type.getDeclaredConstructor();
+        constructor.setAccessible(true);
+        Object instance = constructor.newInstance();
+        type.getMethod("main", String[].class).invoke(null, (Object) new String[0]);
+        Field field = type.getDeclaredField("field");
+        field.set(instance, field.get(instance));
+        OUT.println(type.getDeclaredField("RELEASE").get(null));
+        OUT.println(Arrays.toString(type.getDeclaredMethods()) + type.getSimpleName() + type.getPackage().getName());
+        OUT.println(Arrays.toString(ArrayDeque.class.getGenericInterfaces()) + Array.newInstance(type, 1).getClass());
+        OUT.println(Enum.valueOf(Thread.State.class, "NEW") + " " + EnumSet.allOf(Thread.State.class));
+
+        InvocationHandler handler = (proxy, method, arguments) -> method.getReturnType() == int.class ? 0 : null;
+        Class<?>[] interfaces = {Closeable.class, ObjectInput.class};
+        ObjectInput proxy = (ObjectInput) Proxy.newProxyInstance(loader, interfaces, handler);
+        proxy.skipBytes(1);
+        proxy.close();
+        OUT.println(StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE).getCallerClass());
+        OUT.println(StackWalker.getInstance().<Object>walk(frames -> frames.filter(it -> true).findFirst()));
+        OUT.println(Thread.currentThread().getStackTrace()[0]);
+    }
+
+    private static void methodHandles() throws Throwable {
+        MethodHandles.Lookup lookup = MethodHandles.lookup();
+        MethodHandle concat = lookup.findVirtual(String.class, "concat", MethodType.methodType(String.class, String.class));
+        OUT.println((String) concat.invokeExact("a", "b") + concat.bindTo("a").invoke("b"));
+        OUT.println(concat.invokeWithArguments("a", "b"));
+        VarHandle field = lookup.findVarHandle(WarmUp.class, "field", int.class);
+        OUT.println(field.compareAndSet(new WarmUp(), 0, 1));
+        int captured = concat.hashCode();
+        OUT.println(((Supplier<String> & Serializable) () -> Integer.toString(captured)).get());
+    }
+}
