@@ -4,10 +4,10 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use heap::Object;
 use method_area::{Class, ClassRef, State, injected, known_fields};
-use parking_lot::{Condvar, Mutex};
 use thread::exception::{ERROR, INITIALIZER_ERROR, NO_CLASS_DEF, message_of};
 use thread::{Exception, Thread, Throws, Value, args, strings};
 
+use crate::watched::{Participant, Watched};
 use crate::{Resolver, call_virtual, construct, invoke, is_instance, link, materialize};
 
 known_fields! {
@@ -15,8 +15,24 @@ known_fields! {
 }
 
 /// Stands for every class's initialisation lock: it is held only to change a state.
-static LOCK: Mutex<()> = Mutex::new(());
-static FINISHED: Condvar = Condvar::new();
+static LOCK: Watched<()> = Watched::new(());
+
+/// A class's state, and the thread that last changed it.
+pub trait Progress {
+    fn get(&self) -> (State, u32);
+    fn set(&self, state: State, thread: u32);
+}
+
+impl Progress for Class {
+    fn get(&self) -> (State, u32) {
+        (self.state(), self.initializer.load(Relaxed))
+    }
+
+    fn set(&self, state: State, thread: u32) {
+        self.initializer.store(thread, Relaxed);
+        self.set_state(state);
+    }
+}
 
 /// Returns once `class` is initialised, or is being initialised by this very thread.
 #[inline]
@@ -28,32 +44,38 @@ fn initialize_new(thread: &Thread, class: ClassRef) -> Throws<()> {
     let _scope = thread.scope();
     link(thread, class)?;
     thread.check_native_stack()?;
-    loop {
-        let lock = LOCK.lock(); // 1
-        match class.state() {
-            State::BeingInitialized if class.initializer.load(Relaxed) != thread.id => {
-                drop(lock); // 2
-                let is_running = |_: &mut ()| class.state() == State::BeingInitialized;
-                thread.blocking(|| FINISHED.wait_while(&mut LOCK.lock(), is_running));
-            }
-            State::BeingInitialized | State::Initialized => return Ok(()), // 3, 4
-            State::Erroneous => return Err(could_not_initialize(class)),   // 5
-            State::Loaded | State::Linked => {
-                class.initializer.store(thread.id, Relaxed); // 6
-                class.set_state(State::BeingInitialized);
-                break;
-            }
+    let run = || match assign_constants(thread, class).and_then(|()| initialize_supertypes(thread, class)) {
+        Ok(()) => run_initializer(thread, class),                          // 9
+        Err(exception) => Err(remember_failure(thread, class, exception)), // 7
+    };
+    initialize_once(&LOCK, thread, &*class, run).unwrap_or_else(|| Err(could_not_initialize(class)))
+}
+
+/// Lets one thread `run` a class's initialisation while the others wait. `None` if another attempt has failed.
+pub fn initialize_once<E>(
+    lock: &Watched<()>,
+    thread: &impl Participant,
+    class: &impl Progress,
+    run: impl FnOnce() -> Result<(), E>,
+) -> Option<Result<(), E>> {
+    let found = lock.when(thread, |()| match class.get() {
+        (State::BeingInitialized, initializer) if initializer != thread.id() => None, // 1, 2
+        (state @ (State::Loaded | State::Linked), _) => {
+            class.set(State::BeingInitialized, thread.id()); // 6
+            Some(state)
+        }
+        (state, _) => Some(state),
+    });
+    match found {
+        State::BeingInitialized | State::Initialized => Some(Ok(())), // 3, 4
+        State::Erroneous => None,                                     // 5
+        State::Loaded | State::Linked => {
+            let outcome = run();
+            let state = if outcome.is_ok() { State::Initialized } else { State::Erroneous };
+            lock.change(|()| class.set(state, thread.id())); // 10, 12
+            Some(outcome)
         }
     }
-    let outcome = assign_constants(thread, class).and_then(|()| initialize_supertypes(thread, class)); // 6, 7
-    let outcome = match outcome {
-        Ok(()) => run_initializer(thread, class), // 9
-        Err(exception) => Err(remember_failure(thread, class, exception)),
-    };
-    let _lock = LOCK.lock(); // 10, 12
-    class.set_state(if outcome.is_ok() { State::Initialized } else { State::Erroneous });
-    FINISHED.notify_all();
-    outcome
 }
 
 fn assign_constants(thread: &Thread, class: ClassRef) -> Throws<()> {

@@ -11,6 +11,8 @@ mod constraints;
 mod define;
 pub mod describe;
 mod initialize;
+#[cfg(test)]
+mod interleavings;
 mod link;
 mod load;
 mod placeholders;
@@ -19,6 +21,7 @@ mod resolve;
 mod select;
 mod supertypes;
 mod unload;
+mod watched;
 
 use std::sync::OnceLock;
 use std::time::Instant;

@@ -4,10 +4,11 @@
 //! waits, so that a class is parsed once. Other loaders decide for themselves whether to load in parallel.
 
 use method_area::LoaderRef;
-use parking_lot::{Condvar, Mutex};
 use parser::mutf8;
 use thread::exception::CLASS_CIRCULARITY;
 use thread::{Thread, Throws, throw};
+
+use crate::watched::{Participant, Watched};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Stage {
@@ -18,48 +19,54 @@ pub enum Stage {
 }
 
 #[derive(PartialEq)]
-struct Key {
-    loader: LoaderRef,
-    stage: Stage,
-    name: Box<[u8]>,
+pub struct Key {
+    /// The loader's identity; none for the boot loader.
+    pub loader: Option<u32>,
+    pub stage: Stage,
+    pub name: Box<[u8]>,
 }
 
 /// With the id of the thread that holds each. A thread's own are in the order in which it took them.
-static PLACEHOLDERS: Mutex<Vec<(Key, u32)>> = Mutex::new(Vec::new());
-static RELEASED: Condvar = Condvar::new();
+pub type Placeholders = Watched<Vec<(Key, u32)>>;
 
 /// Gives the thread's newest placeholder back when dropped.
-pub struct Placeholder {
+pub struct Placeholder<'p> {
+    table: &'p Placeholders,
     thread: u32,
 }
 
-pub fn claim(thread: &Thread, loader: LoaderRef, name: &[u8], stage: Stage) -> Throws<Placeholder> {
-    let key = Key { loader, stage, name: name.into() };
-    let is_held_by = |placeholders: &[(Key, u32)], wanted: &dyn Fn(u32) -> bool| {
-        placeholders.iter().any(|(other, holder)| wanted(*holder) && *other == key)
-    };
-    loop {
-        let mut placeholders = PLACEHOLDERS.lock();
-        if is_held_by(&placeholders, &|holder| holder == thread.id) {
-            return throw(CLASS_CIRCULARITY, mutf8::to_string(name));
-        }
-        // A thread that has a boot placeholder never waits, so no two threads can wait for each other.
-        let may_wait =
-            loader.is_boot() && !placeholders.iter().any(|(own, holder)| *holder == thread.id && own.loader == loader);
-        if !(may_wait && is_held_by(&placeholders, &|_| true)) {
-            placeholders.push((key, thread.id));
-            return Ok(Placeholder { thread: thread.id });
-        }
-        drop(placeholders);
-        thread.blocking(|| RELEASED.wait_while(&mut PLACEHOLDERS.lock(), |all| is_held_by(all, &|_| true)));
+pub fn claim(thread: &Thread, loader: LoaderRef, name: &[u8], stage: Stage) -> Throws<Placeholder<'static>> {
+    static TABLE: Placeholders = Watched::new(Vec::new());
+    let key = Key { loader: (!loader.is_boot()).then_some(loader.identity), stage, name: name.into() };
+    TABLE.claim(thread, key).map_or_else(|| throw(CLASS_CIRCULARITY, mutf8::to_string(name)), Ok)
+}
+
+impl Placeholders {
+    /// `None` if this thread has it already.
+    pub fn claim(&self, thread: &impl Participant, key: Key) -> Option<Placeholder<'_>> {
+        let (id, mut unclaimed) = (thread.id(), Some(key));
+        self.when(thread, |held| {
+            let key = unclaimed.as_ref()?;
+            let mut own = held.iter().filter(|(_, holder)| *holder == id).map(|(own, _)| own);
+            if own.clone().any(|own| own == key) {
+                return Some(None);
+            }
+            // A thread that has a boot placeholder never waits, so no two threads can wait for each other.
+            let may_wait = key.loader.is_none() && own.all(|own| own.loader.is_some());
+            if may_wait && held.iter().any(|(other, _)| other == key) {
+                return None;
+            }
+            held.push((unclaimed.take()?, id));
+            Some(Some(Placeholder { table: self, thread: id }))
+        })
     }
 }
 
-impl Drop for Placeholder {
+impl Drop for Placeholder<'_> {
     fn drop(&mut self) {
-        let mut placeholders = PLACEHOLDERS.lock();
-        let newest = placeholders.iter().rposition(|(_, holder)| *holder == self.thread);
-        placeholders.remove(newest.expect("the thread holds a placeholder"));
-        RELEASED.notify_all();
+        self.table.change(|held| {
+            let newest = held.iter().rposition(|(_, holder)| *holder == self.thread);
+            held.remove(newest.expect("the thread holds a placeholder"));
+        });
     }
 }

@@ -6,18 +6,18 @@ use std::sync::atomic::Ordering::Relaxed;
 use hashbrown::HashSet;
 use heap::{Ptr, Ref, Root, Roots};
 use method_area::{Holder, globals};
-use parking_lot::{Condvar, Mutex};
+use parking_lot::Mutex;
 use thread::Thread;
 
 use crate::constraints;
+use crate::watched::Watched;
 
 /// How much the method area may grow, at least, before a collection looks for dead loaders.
 const HEADROOM: usize = 24 << 20;
 
 static NEXT_UNLOADING: AtomicUsize = AtomicUsize::new(2 * HEADROOM);
 static OBSERVERS: Mutex<Vec<&'static dyn Observer>> = Mutex::new(Vec::new());
-static PENDING_LOCK: Mutex<()> = Mutex::new(());
-static PENDING_CHANGED: Condvar = Condvar::new();
+static PENDING: Watched<()> = Watched::new(());
 
 /// Hears from the collector while the world is stopped, so it must neither run Java code nor allocate objects.
 pub trait Observer: Sync {
@@ -38,8 +38,7 @@ pub(crate) fn is_due() -> bool {
 
 /// Blocks until [`heap::pending_references`] has some.
 pub fn await_pending_references(thread: &Thread) {
-    let is_empty = |_: &mut ()| heap::pending_references().get().is_null();
-    thread.blocking(|| PENDING_CHANGED.wait_while(&mut PENDING_LOCK.lock(), is_empty));
+    PENDING.when(thread, |()| (!heap::pending_references().get().is_null()).then_some(()));
 }
 
 /// The roots in threads and in the method area.
@@ -80,8 +79,7 @@ impl Roots for CollectorRoots {
 
     fn after_collection(&self) {
         if !heap::pending_references().get().is_null() {
-            drop(PENDING_LOCK.lock());
-            PENDING_CHANGED.notify_all();
+            PENDING.change(|()| ());
             OBSERVERS.lock().iter().for_each(|observer| observer.references_pending());
         }
     }
