@@ -36,7 +36,7 @@ pub fn is_dirty(slot: &Root) -> bool {
 }
 
 #[inline(always)]
-fn offset_of(slot: &Root) -> usize {
+pub fn offset_of(slot: &Root) -> usize {
     std::ptr::from_ref(slot) as usize - BASE
 }
 

@@ -109,15 +109,18 @@ impl Ref {
         unsafe {
             let layout = self.layout();
             let run = |start: u32, count: u32| from_raw_parts(self.address(start as usize).cast(), count as usize);
-            let (size, run): (usize, &[Root]) = match layout.shape {
-                Shape::Instance | Shape::Reference(_) => (layout.size as usize, &[]),
-                Shape::PrimitiveArray => (layout.array_size(self.constant(ARRAY_LENGTH)), &[]),
-                Shape::ReferenceArray => {
-                    (layout.array_size(self.constant(ARRAY_LENGTH)), run(ARRAY_BASE, self.constant(ARRAY_LENGTH)))
-                }
-                Shape::Mirror => {
-                    (self.constant(mirror::SIZE) as usize, run(layout.size, self.constant(mirror::STATIC_REFERENCES)))
-                }
+            // Comparisons are predicted better here than the jump table of a `match`.
+            let (size, run): (usize, &[Root]) = if layout.is_array() {
+                let length = self.constant(ARRAY_LENGTH);
+                (
+                    layout.array_size(length),
+                    run(ARRAY_BASE, if layout.shape == Shape::ReferenceArray { length } else { 0 }),
+                )
+            } else if layout.shape == Shape::Mirror {
+                std::hint::cold_path();
+                (self.constant(mirror::SIZE) as usize, run(layout.size, self.constant(mirror::STATIC_REFERENCES)))
+            } else {
+                (layout.size as usize, &[])
             };
             Contents { object: self, layout, size, run }
         }

@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
 use crate::generations::{Generations, visit_strong_roots};
+use crate::raw::Contents;
 use crate::references::{self, Tracer};
 use crate::space::{OLD, SURVIVORS, address, prefetch};
 use crate::{LOCK_WORD, Mutator, Ref, Root, Shape, Strength, cards, reference};
@@ -34,7 +35,7 @@ pub fn collect(heap: &mut Generations, mutators: &[&Mutator]) {
     for (index, &card) in dirty.iter().enumerate() {
         dirty.get(index + CARDS_AHEAD).copied().map(cards::prefetch);
         // SAFETY: the world is stopped, and the old space has no gaps.
-        unsafe { cards::for_each_slot(card, heap.old_top, |slot| scavenge.push(slot)) };
+        unsafe { cards::for_each_slot(card, heap.old_top, |slot| scavenge.push(slot, slot.get())) };
         if scavenge.unscanned.len() >= BATCH {
             scavenge.drain();
         }
@@ -53,8 +54,7 @@ impl Scavenge {
     }
 
     #[inline(always)]
-    fn push(&mut self, slot: &'static Root) {
-        let object = slot.get();
+    fn push(&mut self, slot: &'static Root, object: Ref) {
         if object.is_young() {
             prefetch(object.offset());
             self.unscanned.push(slot);
@@ -68,7 +68,7 @@ impl Scavenge {
             if object.constant(0) == 0 {
                 return Ref(object.constant(LOCK_WORD));
             }
-            let size = object.size();
+            let contents @ Contents { size, layout, .. } = object.contents();
             let stays_young = object.offset() < SURVIVORS[0] && self.to_top + size <= self.to_space.end;
             let top = if stays_young { &mut self.to_top } else { &mut self.old_top };
             let target = std::mem::replace(top, *top + size);
@@ -85,13 +85,14 @@ impl Scavenge {
             let copy = Ref::at(target);
             object.word(0).store(0, Relaxed);
             object.word(LOCK_WORD).store(copy.0, Relaxed);
-            let contents = copy.contents();
-            contents.for_each_strong(|slot| self.push(slot));
-            if let Shape::Reference(strength) = contents.layout.shape {
+            // The original's fields can be read without waiting for the copy's to be written.
+            let in_copy = |slot: &Root| &*copy.address(cards::offset_of(slot) - object.offset()).cast();
+            contents.for_each_strong(|slot| self.push(in_copy(slot), slot.get()));
+            if let Shape::Reference(strength) = layout.shape {
                 if references::is_active(copy, strength, false) {
                     self.discovered.push((copy, strength));
                 } else {
-                    self.push(copy.slot(reference::REFERENT));
+                    self.push(copy.slot(reference::REFERENT), object.slot(reference::REFERENT).get());
                 }
             }
             copy
