@@ -27,6 +27,17 @@ lint:
 bench *filter:
     cargo bench -p minijvm-benches -- {{ filter }}
 
+# Compare the collector with HotSpot's serial one, at live heaps of these sizes in MB
+bench-collector *sizes:
+    cargo build --release -p minijvm
+    benches/collector/run {{ sizes }}
+
+# Run a long check: bank (H2 for ten minutes), journal (H2 killed mid-write) or loaders
+soak check="bank" *seconds:
+    .ci/install libh2-java
+    cargo build --release -p minijvm
+    tests/soak/run {{ check }} {{ seconds }}
+
 # Pack the release build and its manual into target/dist
 dist:
     .ci/dist

@@ -19,6 +19,8 @@ use crate::options::Options;
 
 const DEFAULT_STACK_SIZE: u64 = 1 << 20;
 const DEFAULT_RAM_PERCENTAGE: f64 = 25.0;
+/// As on `java`, the default heap is at least this, or half of the memory if that is less.
+const SMALL_HEAP: u64 = 125 << 20;
 
 /// What differs between the `minijvm` command and a program that embeds the VM.
 pub struct Host {
@@ -37,8 +39,12 @@ pub fn stack_size(options: &Options) -> usize {
 }
 
 fn max_heap(options: &Options) -> usize {
-    let share = || machine::memory() as f64 * options.max_ram_percentage.unwrap_or(DEFAULT_RAM_PERCENTAGE) / 100.0;
-    let default = || (share() as u64).next_multiple_of(2 << 20).max(options.initial_heap.unwrap_or(0));
+    let default = || {
+        let memory = machine::memory();
+        let share = (memory as f64 * options.max_ram_percentage.unwrap_or(DEFAULT_RAM_PERCENTAGE) / 100.0) as u64;
+        let size = if memory / 2 < SMALL_HEAP { memory / 2 } else { share.max(SMALL_HEAP) };
+        size.next_multiple_of(2 << 20).max(options.initial_heap.unwrap_or(0))
+    };
     options.max_heap.unwrap_or_else(default) as usize
 }
 
