@@ -42,7 +42,7 @@ use method_area::MethodRef;
 pub use resolve::{Resolver, constrain_field, resolve_field, resolve_method};
 pub use select::{select_special, select_virtual};
 use thread::{Thread, Throws, Value};
-pub use unload::{CollectorRoots, Observer, await_pending_references, observe};
+pub use unload::{CollectorRoots, Observer, await_pending_references, class_counts, observe};
 
 /// Runs Java code for the loader.
 pub trait Java: Sync {

@@ -16,6 +16,7 @@ use crate::watched::Watched;
 const HEADROOM: usize = 24 << 20;
 
 static NEXT_UNLOADING: AtomicUsize = AtomicUsize::new(2 * HEADROOM);
+static UNLOADED: AtomicUsize = AtomicUsize::new(0);
 static OBSERVERS: Mutex<Vec<&'static dyn Observer>> = Mutex::new(Vec::new());
 static PENDING: Watched<()> = Watched::new(());
 
@@ -30,6 +31,15 @@ pub trait Observer: Sync {
 
 pub fn observe(observer: &'static dyn Observer) {
     OBSERVERS.lock().push(observer);
+}
+
+fn count_classes(holders: impl Iterator<Item = Ptr<Holder>>) -> usize {
+    holders.flat_map(|holder| holder.classes()).filter(|class| !class.is_array() && !class.is_primitive()).count()
+}
+
+/// How many classes and interfaces are loaded now, and how many have been unloaded.
+pub fn class_counts() -> (usize, usize) {
+    (count_classes(globals().holders()), UNLOADED.load(Relaxed))
 }
 
 pub(crate) fn is_due() -> bool {
@@ -62,6 +72,7 @@ impl Roots for CollectorRoots {
 
     fn sweep(&self, is_live: &dyn Fn(Ref) -> bool) {
         let farewell = |dead: &[Ptr<Holder>]| {
+            UNLOADED.fetch_add(count_classes(dead.iter().copied()), Relaxed);
             let dead = dead.iter().copied().collect();
             constraints::purge(&dead);
             OBSERVERS.lock().iter().for_each(|observer| observer.unloading(&dead));

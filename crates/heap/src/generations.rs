@@ -63,6 +63,12 @@ pub struct Usage {
     pub used: usize,
     pub committed: usize,
     pub max: usize,
+    /// The most that has been used.
+    pub peak: usize,
+    /// What the last collection left.
+    pub survived: usize,
+    pub uptime: Duration,
+    pub is_verbose: bool,
     /// The number of young and of full collections, and the time that they took.
     pub collections: [(u64, Duration); 2],
 }
@@ -84,6 +90,9 @@ pub(crate) struct Generations {
     /// When the last collection ended, since the heap was started.
     last_collection: Duration,
     collections: [(u64, Duration); 2],
+    /// The most that was used before a collection, and what the last one left.
+    peak: usize,
+    survived: usize,
 }
 
 static VM: OnceLock<(Settings, &'static dyn Roots)> = OnceLock::new();
@@ -100,6 +109,8 @@ pub(crate) static GENERATIONS: Mutex<Generations> = Mutex::new(Generations {
     promoted: 0,
     last_collection: Duration::ZERO,
     collections: [(0, Duration::ZERO); 2],
+    peak: 0,
+    survived: 0,
 });
 
 /// Readies the heap, after [`space::reserve`].
@@ -138,7 +149,20 @@ pub fn pending_references() -> &'static Root {
 
 pub fn usage() -> Usage {
     let heap = GENERATIONS.lock();
-    Usage { used: heap.used(), committed: heap.committed(), max: settings().max_heap, collections: heap.collections }
+    Usage {
+        used: heap.used(),
+        committed: heap.committed(),
+        max: settings().max_heap,
+        peak: heap.peak.max(heap.used()),
+        survived: heap.survived,
+        uptime: STARTED.elapsed(),
+        is_verbose: settings().verbose,
+        collections: heap.collections,
+    }
+}
+
+pub fn reset_peak() {
+    GENERATIONS.lock().peak = 0;
 }
 
 pub(crate) fn visit_strong_roots(mutators: &[&Mutator], full: bool, visit: &mut dyn FnMut(&Root)) {
@@ -312,6 +336,7 @@ impl Generations {
     /// Counts a collection that has just ended, and prints it for `-verbose:gc`.
     fn report(&mut self, full: bool, used_before: usize, started: Duration) {
         self.last_collection = STARTED.elapsed();
+        (self.peak, self.survived) = (self.peak.max(used_before), self.used());
         let (number, pause) = (self.collections[0].0 + self.collections[1].0, self.last_collection - started);
         let (count, time) = &mut self.collections[usize::from(full)];
         (*count, *time) = (*count + 1, *time + pause);

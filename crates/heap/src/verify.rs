@@ -1,13 +1,27 @@
-//! The heap verifier, which runs under the stress switch.
+//! Walking all that is reachable, checking it on the way: under the stress switch, and to search the heap.
 
 use hashbrown::HashSet;
 
-use crate::generations::{Generations, visit_strong_roots};
+use crate::generations::{GENERATIONS, Generations, visit_strong_roots};
 use crate::space::METHOD_AREA;
-use crate::{Mutator, Root, cards};
+use crate::{Layout, Mutator, Object, Ref, Root, cards};
 
 /// Panics unless all that is reachable is a well-formed object, with a dirty card wherever old refers to young.
 pub fn heap(heap: &Generations, mutators: &[&Mutator]) {
+    walk(heap, mutators, |_| ());
+}
+
+/// The reachable objects whose class is wanted. The world is stopped.
+pub fn find_reachable(mutators: &[&Mutator], is_wanted: impl Fn(&Layout) -> bool) -> Vec<Object> {
+    let mut found = Vec::new();
+    // SAFETY: the walk gives live objects, and they stay in place.
+    walk(&GENERATIONS.lock(), mutators, |it| unsafe {
+        found.extend(Some(it).filter(|it| is_wanted(it.layout())).and_then(|it| Object::new(it)))
+    });
+    found
+}
+
+fn walk(heap: &Generations, mutators: &[&Mutator], mut visit: impl FnMut(Ref)) {
     let spaces = heap.spaces();
     let mut seen = HashSet::new();
     let mut unscanned = Vec::new();
@@ -31,5 +45,6 @@ pub fn heap(heap: &Generations, mutators: &[&Mutator]) {
             contents.for_each_strong(&mut check);
             contents.referent().map(check);
         }
+        visit(object);
     }
 }

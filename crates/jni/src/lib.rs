@@ -19,7 +19,8 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use interpreter::Arguments;
-pub use library::{Library, has_opened_libraries};
+pub use library::Library;
+pub use link::symbol_names;
 use thread::{Attachment, Thread, Throws};
 
 pub struct Settings {

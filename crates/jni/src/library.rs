@@ -11,7 +11,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
 use class_loader::{boot_class, call_static};
-use method_area::{LoaderRef, globals};
+use method_area::{LoaderRef, MethodRef, globals};
 use thread::exception::UNSATISFIED_LINK;
 use thread::{Thread, Throws, args, strings, throw};
 
@@ -19,40 +19,51 @@ use crate::link::{Function, symbol_names};
 use crate::{env, invocation, settings, shim};
 
 /// A handle from `dlopen`, or one more than an index into [`DEFERRED`].
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Library(pub usize);
 
 struct Deferred {
     file: &'static str,
-    /// How the names of the functions that may be taken from it start.
+    /// How the names of the natives start that it is opened for.
     prefixes: &'static [&'static str],
-    /// The natives with which it looks up the fields that it uses. The VM stood in for them, so they run on opening.
-    initializers: &'static [(&'static str, &'static str)],
+    /// The classes whose initialising native the VM stands in for. C needs the fields that those look up.
+    stood_in_for: &'static [&'static str],
 }
 
 const LIBJAVA: Library = Library(1);
-const DEFERRED: [Deferred; 6] = [
+const LIBNET: Library = Library(2);
+const DEFERRED: [Deferred; 7] = [
     Deferred {
         file: "libjava.so",
-        prefixes: &[""],
-        initializers: &[
-            ("java/io/FileDescriptor", "initIDs"),
-            ("java/io/FileInputStream", "initIDs"),
-            ("java/io/FileOutputStream", "initIDs"),
-            ("java/io/RandomAccessFile", "initIDs"),
-            ("java/io/UnixFileSystem", "initIDs"),
+        prefixes: &["Java_"],
+        stood_in_for: &[
+            "java/io/FileDescriptor",
+            "java/io/FileInputStream",
+            "java/io/FileOutputStream",
+            "java/io/RandomAccessFile",
+            "java/io/UnixFileSystem",
         ],
+    },
+    // `Net` is in libnio, but relies on what libnet finds out about IPv6 when it is opened.
+    Deferred {
+        file: "libnet.so",
+        prefixes: &["Java_java_net_", "Java_sun_net_", "Java_sun_nio_ch_Net_"],
+        stood_in_for: &[],
     },
     Deferred {
         file: "libnio.so",
         prefixes: &["Java_sun_nio_", "Java_java_nio_"],
-        initializers: &[("sun/nio/fs/UnixNativeDispatcher", "init")],
+        stood_in_for: &["sun/nio/fs/UnixNativeDispatcher"],
     },
-    Deferred { file: "libzip.so", prefixes: &["Java_java_util_zip_"], initializers: &[] },
-    // The rest only forward to HotSpot, so they are never opened.
-    Deferred { file: "libjimage.so", prefixes: &[], initializers: &[] },
-    Deferred { file: "libmanagement.so", prefixes: &[], initializers: &[] },
-    Deferred { file: "libmanagement_ext.so", prefixes: &[], initializers: &[] },
+    Deferred { file: "libzip.so", prefixes: &["Java_java_util_zip_"], stood_in_for: &[] },
+    Deferred {
+        file: "libmanagement_ext.so",
+        prefixes: &["Java_com_sun_management_internal_OperatingSystemImpl_"],
+        stood_in_for: &[],
+    },
+    // The VM serves all that these do, so they are never opened.
+    Deferred { file: "libjimage.so", prefixes: &[], stood_in_for: &[] },
+    Deferred { file: "libmanagement.so", prefixes: &[], stood_in_for: &[] },
 ];
 
 /// The handles of the deferred libraries that are ready for use.
@@ -63,13 +74,29 @@ thread_local! {
     static OPENING: [Cell<usize>; DEFERRED.len()] = const { [const { Cell::new(0) }; DEFERRED.len()] };
 }
 
-/// Whether C code has run, and so may have state that a saved image would lack.
-pub fn has_opened_libraries() -> bool {
-    shim::is_loaded()
+/// The address of the C function with this name in the deferred libraries, or 0.
+pub fn find_deferred(thread: &Thread, name: &str) -> Throws<usize> {
+    let mut addresses = (1..=DEFERRED.len()).map(|number| Library(number).find(thread, name));
+    addresses.find(|address| !matches!(address, Ok(0))).unwrap_or(Ok(0))
 }
 
-pub fn libjava(thread: &Thread) -> Throws<Library> {
-    LIBJAVA.opened(thread)
+/// Whether this is a native with which one of the JDK's classes sets up the static variables of its C code.
+fn is_initializer(method: &MethodRef) -> bool {
+    let is_named = matches!(method.name(), b"initIDs" | b"init" | b"init0" | b"initNative" | b"initProto");
+    is_named && method.is_native() && method.is_static() && method.descriptor().starts_with(b"()")
+}
+
+/// Notes that a native of a deferred library is about to run, in case another process has to run it again.
+pub fn note_use(method: MethodRef) {
+    if is_initializer(&method) {
+        globals().native_initializers.add(globals().boot_arena(), method.offset(), method);
+    }
+}
+
+impl Deferred {
+    fn is_for(&self, name: &str) -> bool {
+        self.prefixes.iter().any(|prefix| name.starts_with(prefix))
+    }
 }
 
 impl Library {
@@ -81,7 +108,7 @@ impl Library {
     /// Opens a library, without calling its `JNI_OnLoad`. The inner error is the dynamic linker's.
     pub fn open(thread: &Thread, path: &Path) -> Throws<Result<Library, String>> {
         // Any library may depend on libjava and libjvm, and must get the ones that are already there.
-        libjava(thread)?;
+        LIBJAVA.opened(thread)?;
         env::in_c(thread, None, || dlopen(path, libc::RTLD_LAZY))
     }
 
@@ -98,27 +125,35 @@ impl Library {
             return Ok(Library(handle));
         }
         let path = settings().java_home.join("lib").join(deferred.file);
-        let opened = match self.0 == LIBJAVA.0 {
+        let opened = match self == LIBJAVA {
             true => thread.blocking(|| shim::load(&path).and_then(|()| dlopen(&path, libc::RTLD_LAZY))),
             false => Self::open(thread, &path)?,
         };
         let library = opened.or_else(|reason| throw(UNSATISFIED_LINK, reason))?;
         OPENING.with(|opening| opening[index].set(library.0));
-        let prepared = library.prepare(thread, deferred, self.0 == LIBJAVA.0);
+        let prepared = library.prepare(thread, self, deferred);
         OPENING.with(|opening| opening[index].set(0));
         prepared.map(|()| READY[index].store(library.0, Release)).and(Ok(library))
     }
 
-    fn prepare(self, thread: &Thread, deferred: &Deferred, is_libjava: bool) -> Throws<()> {
+    /// Brings the static variables of a library that has just been opened to where Java code believes they are.
+    fn prepare(self, thread: &Thread, stand_in: Library, deferred: &Deferred) -> Throws<()> {
         let (_scope, boot) = (thread.scope(), Some(globals().boot_loader()));
-        for (class, name) in deferred.initializers {
-            let method = boot_class(thread, class)?.methods().find(|method| method.name() == name.as_bytes());
-            if let Some(method) = method {
-                let address = self.required(&symbol_names(method)[0])?;
+        if stand_in == LIBNET {
+            self.call_hook(thread, boot, "JNI_OnLoad")?;
+        }
+        let mut initializers: Vec<MethodRef> = globals().native_initializers.iter().map(|(_, it)| it).collect();
+        initializers.sort_by_key(|method| method.offset());
+        for class in deferred.stood_in_for.iter().rev() {
+            initializers.splice(..0, boot_class(thread, class)?.methods().filter(is_initializer));
+        }
+        for method in initializers {
+            let [name, _] = symbol_names(method);
+            if let Some(address) = deferred.is_for(&name).then(|| self.symbol(&name)).filter(|&address| address != 0) {
                 Function::new(method, address).call(thread, method, std::iter::empty())?;
             }
         }
-        if is_libjava {
+        if stand_in == LIBJAVA {
             let encoding = platform_encoding(thread)?;
             // SAFETY: this is its signature in every supported release.
             let initialize: extern "C" fn(u64, *const c_char) =
@@ -130,7 +165,7 @@ impl Library {
 
     /// The address of a symbol, or 0.
     pub fn find(self, thread: &Thread, name: &str) -> Throws<usize> {
-        if self.as_deferred().is_some_and(|(_, it)| !it.prefixes.iter().any(|prefix| name.starts_with(prefix))) {
+        if self.as_deferred().is_some_and(|(_, it)| !it.is_for(name)) {
             return Ok(0);
         }
         let library = self.opened(thread)?;

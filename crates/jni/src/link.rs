@@ -57,9 +57,13 @@ pub fn function_of(thread: &Thread, method: MethodRef) -> Throws<Function> {
 #[cold]
 fn link(thread: &Thread, method: MethodRef) -> Throws<Function> {
     for name in symbol_names(method) {
-        let in_libjava =
-            if method.class.loader.is_boot() { library::libjava(thread)?.find(thread, &name)? } else { 0 };
-        let address = if in_libjava != 0 { in_libjava } else { ask_loader(thread, method, &name)? };
+        let address = match if method.class.loader.is_boot() { library::find_deferred(thread, &name)? } else { 0 } {
+            0 => ask_loader(thread, method, &name)?,
+            address => {
+                library::note_use(method);
+                address
+            }
+        };
         if address != 0 {
             return Ok(register(method, address));
         }

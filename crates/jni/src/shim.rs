@@ -24,10 +24,6 @@ const VERSION: &str = "SUNWprivate_1.1";
 
 static LOADED: OnceLock<Result<(), String>> = OnceLock::new();
 
-pub fn is_loaded() -> bool {
-    LOADED.get().is_some()
-}
-
 /// Loads the shim, once, with every name that `libjava` imports: a single missing one would keep that from loading.
 pub fn load(libjava: &Path) -> Result<(), String> {
     let load = || -> Result<(), Box<dyn std::error::Error>> {
@@ -158,6 +154,7 @@ fn served() -> Vec<(&'static str, *const ())> {
         ("JVM_IsStaticallyLinked", zero as _),
         // How long ago the collector last saw every object. RMI asks for a collection when that is too long.
         ("JVM_MaxObjectInspectionAge", zero as _),
+        ("JVM_GetManagement", unserved as _),
         ("JVM_NativePath", unserved as _),
         ("JVM_RawMonitorCreate", unserved as _),
         ("JVM_RawMonitorDestroy", unserved as _),

@@ -35,6 +35,8 @@ plain! {
         pub(crate) primitives: [Link<Class>; 9],
         /// The methods that stand for `invokeBasic` and the `linkTo` family, one for each descriptor.
         pub(crate) method_handle_intrinsics: Table<Method>,
+        /// The natives that have set up C's static variables, which a process that starts from an image lacks.
+        pub native_initializers: Table<Method>,
         /// The table of interned strings, and how many of its slots are taken.
         pub interned_strings: Root,
         pub interned_count: AtomicU32,

@@ -66,7 +66,7 @@ impl Frame {
 
 impl Thread {
     #[inline]
-    fn java_frames(&self) -> impl Iterator<Item = (Frame, Ptr<Code>, &'static Site)> + use<> {
+    pub fn java_frames(&self) -> impl Iterator<Item = (Frame, Ptr<Code>, &'static Site)> + use<> {
         let exists = |frame: &Frame| !frame.fp.is_null();
         let frames =
             std::iter::successors(Some(self.top.get()).filter(exists), move |f| Some(f.caller()).filter(exists));

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicBool, fence};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64, fence};
 use std::time::Instant;
 
 use crossbeam::sync::Parker;
@@ -62,6 +62,11 @@ pub struct Thread {
     pub scoped_value_cache: Root,
     /// The object whose monitor this thread is entering or waiting on.
     pub blocked_on: Root,
+    /// The kernel's ID for the OS thread, once there is one.
+    pub os_id: AtomicI32,
+    /// How often it has had to wait to enter a monitor, and how often for anything else.
+    pub times_blocked: AtomicU64,
+    pub times_waited: AtomicU64,
     java_stack: Pages,
     native_stack_limit: Cell<usize>,
     is_using_reserve: Cell<bool>,
@@ -81,6 +86,10 @@ unsafe impl Send for Thread {}
 
 /// By id; the first is never used.
 static THREADS: Mutex<Vec<Option<Arc<Thread>>>> = Mutex::new(Vec::new());
+
+/// How many threads there have been in all, and at one time.
+pub static THREADS_CREATED: AtomicU64 = AtomicU64::new(0);
+pub static MOST_THREADS: AtomicU64 = AtomicU64::new(0);
 
 /// Keeps the calling OS thread attached until it is dropped.
 pub struct Attachment(Arc<Thread>, std::marker::PhantomData<*const ()>);
@@ -119,6 +128,9 @@ impl Thread {
             carrier: Root::default(),
             scoped_value_cache: Root::default(),
             blocked_on: Root::default(),
+            os_id: AtomicI32::new(0),
+            times_blocked: AtomicU64::new(0),
+            times_waited: AtomicU64::new(0),
             java_stack,
             native_stack_limit: Cell::new(0),
             is_using_reserve: Cell::new(false),
@@ -131,6 +143,8 @@ impl Thread {
         let length = threads.len().max(id + 1);
         threads.resize(length, None);
         threads[id] = Some(thread.clone());
+        THREADS_CREATED.fetch_add(1, Relaxed);
+        MOST_THREADS.fetch_max(threads.iter().flatten().count() as u64, Relaxed);
         Ok(thread)
     }
 
@@ -142,6 +156,8 @@ impl Thread {
     pub fn attach(self: Arc<Self>, native_stack: usize) -> Attachment {
         assert!(Mutator::current().is_null(), "the OS thread is already attached");
         self.native_stack_limit.set(stack_pointer().saturating_sub(native_stack) + RESERVE + NATIVE_SLACK);
+        // SAFETY: it only asks.
+        self.os_id.store(unsafe { libc::gettid() }, Relaxed);
         // SAFETY: the attachment keeps the thread alive, stays on this OS thread, and detaches it.
         unsafe { self.mutator.attach() };
         Attachment(self, std::marker::PhantomData)
@@ -238,6 +254,7 @@ impl Thread {
     pub(crate) fn while_in<R>(&self, status: Status, object: Option<Object>, action: impl FnOnce() -> R) -> R {
         self.blocked_on.set(object.map_or(Ref::NULL, Object::raw));
         self.set_status(status);
+        if status == Status::Blocked { &self.times_blocked } else { &self.times_waited }.fetch_add(1, Relaxed);
         let result = action();
         self.set_status(Status::Runnable);
         self.blocked_on.set(Ref::NULL);

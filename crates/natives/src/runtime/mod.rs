@@ -3,6 +3,7 @@
 mod jar_limit;
 pub mod locale;
 pub mod machine;
+mod management;
 mod numbers;
 mod object;
 mod perf;
@@ -33,6 +34,9 @@ pub static NATIVES: &[&[Natives]] = &[
     shutdown::NATIVES,
     perf::NATIVES,
     machine::NATIVES,
+    management::NATIVES,
+    management::memory::NATIVES,
+    management::threads::NATIVES,
 ];
 
 /// Checks that run before a method's bytecode, with or without fast paths.

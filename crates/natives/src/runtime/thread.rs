@@ -42,13 +42,16 @@ fn interrupt(_: &Thread, this: Object) {
     }
 }
 
-fn platform_threads(thread: &Thread) -> Throws<Array<Option<Object>>> {
+pub(super) fn platform_threads(thread: &Thread) -> Throws<Array<Option<Object>>> {
+    thread.new_object_array_from(boot_class(thread, THREAD)?, live_platform_threads(), Ok)
+}
+
+pub(super) fn live_platform_threads() -> Vec<Object> {
     let is_virtual = |object| Class::of(object).name() == b"java/lang/ThreadBuilders$BoundVirtualThread";
     // A thread that is attaching itself has an object before that object's constructor has run.
     let is_live = |object| VM_THREAD.get(object) != 0 && thread_life::has_status(object);
     let objects = Thread::all().into_iter().filter_map(|other| other.java_object());
-    let objects: Vec<Object> = objects.filter(|&object| is_live(object) && !is_virtual(object)).collect();
-    thread.new_object_array_from(boot_class(thread, THREAD)?, objects, Ok)
+    objects.filter(|&object| is_live(object) && !is_virtual(object)).collect()
 }
 
 /// Only a thread's own name reaches the operating system, which keeps 15 bytes of it.

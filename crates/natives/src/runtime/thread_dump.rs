@@ -9,7 +9,7 @@ use thread::{Status, Thread};
 use super::thread_life::{is_daemon, name_of, status_of};
 
 known_fields! {
-    "java/lang/Thread" { ID: "tid" i64, PARK_BLOCKER: "parkBlocker" Option<Object> }
+    "java/lang/Thread" { pub(super) ID: "tid" i64, PARK_BLOCKER: "parkBlocker" Option<Object> }
 }
 
 /// For each status: its summary, its `Thread.State`, and what the thread is doing with the object that holds it up.
@@ -32,12 +32,17 @@ pub fn stack_of(thread: &Thread) -> String {
     lines_of(thread).concat()
 }
 
+/// The object whose monitor a thread is entering or waiting on, or for which it has parked.
+pub(super) fn obstacle(thread: &Thread) -> Option<Object> {
+    Object::read(&thread.blocked_on).or_else(|| PARK_BLOCKER.get(thread.java_object()?))
+}
+
 fn describe(thread: &Thread) -> Option<String> {
     let object = thread.java_object()?;
     let status = status_of(object).unwrap_or(Status::Runnable as i32);
     let (_, summary, state, wait) = STATES.iter().find(|(known, ..)| *known as i32 == status)?;
     let mut lines = lines_of(thread);
-    let obstacle = Object::read(&thread.blocked_on).or_else(|| PARK_BLOCKER.get(object));
+    let obstacle = obstacle(thread);
     if let Some(obstacle) = obstacle.filter(|_| !wait.is_empty() && !lines.is_empty()) {
         let address = obstacle.raw().address(0) as usize;
         lines.insert(1, format!("\t- {wait} <{address:#018x}> (a {})\n", Class::of(obstacle)));

@@ -54,6 +54,6 @@ fn nano_time_adjustment(_: &Thread, seconds: i64) -> i64 {
     elapsed.map_or(-1, |elapsed| elapsed * 1_000_000_000 + i64::from(now.subsec_nanos()))
 }
 
-fn runtime_arguments(thread: &Thread) -> Throws<Array<Option<Object>>> {
+pub(super) fn runtime_arguments(thread: &Thread) -> Throws<Array<Option<Object>>> {
     thread.new_object_array_from(globals().string(), &settings().vm_arguments, |argument| thread.new_string(argument))
 }

@@ -8,7 +8,7 @@ mod operand_sources;
 mod threads;
 mod walker;
 
-pub(crate) use element::describe;
+pub(crate) use element::{array_of as stack_trace_of, describe};
 
 use crate::registry::Natives;
 

@@ -1,0 +1,124 @@
+//! The memory beans. There are two pools: the heap, which both collectors manage, and the method area.
+
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use class_loader::{boot_class, call_static, construct};
+use heap::{Array, Object};
+use method_area::known_fields;
+use thread::{Thread, Throws, args, strings};
+
+use crate::registry::{Natives, natives};
+
+const POOL: &str = "java/lang/management/MemoryPoolMXBean";
+const MANAGER: &str = "java/lang/management/MemoryManagerMXBean";
+/// In the order of [`heap::Usage::collections`].
+const COLLECTORS: [&str; 2] = ["Young", "Full"];
+const UNDEFINED: i64 = -1;
+
+type Beans = Array<Option<Object>>;
+
+known_fields! {
+    "sun/management/MemoryPoolImpl" { IS_HEAP: "isHeap" bool }
+    "sun/management/MemoryManagerImpl" { NAME: "name" Option<Object> }
+}
+
+/// The most that the method area has been seen to hold.
+static METHOD_AREA_PEAK: AtomicUsize = AtomicUsize::new(0);
+
+pub static NATIVES: &[Natives] = natives! {
+    "sun/management/MemoryImpl" {
+        "getMemoryPools0" => make_pools,
+        "getMemoryManagers0" => make_collectors,
+        "getMemoryUsage0" => |thread: &Thread, _: Object, is_heap: bool| usage(thread, is_heap, Moment::Now),
+    }
+    "sun/management/MemoryManagerImpl" {
+        "getMemoryPools0" => |thread: &Thread, this: Object| pools_of(thread, this),
+    }
+    "sun/management/MemoryPoolImpl" {
+        "getUsage0" => |thread: &Thread, this: Object| usage(thread, IS_HEAP.get(this), Moment::Now),
+        "getPeakUsage0" => |thread: &Thread, this: Object| usage(thread, IS_HEAP.get(this), Moment::Peak),
+        "getCollectionUsage0" => |thread: &Thread, this: Object| {
+            IS_HEAP.get(this).then(|| usage(thread, true, Moment::AfterCollection))
+        },
+        "resetPeakUsage0" => |_: &Thread, this: Object| {
+            if IS_HEAP.get(this) { heap::reset_peak() } else { METHOD_AREA_PEAK.store(0, Relaxed) }
+        },
+        "getMemoryManagers0" => collectors_of,
+    }
+    "sun/management/GarbageCollectorImpl" {
+        "getCollectionCount" => |_: &Thread, this: Object| collections(this).0 as i64,
+        "getCollectionTime" => |_: &Thread, this: Object| collections(this).1.as_millis() as i64,
+    }
+};
+
+fn make_pools(thread: &Thread) -> Throws<Beans> {
+    // Programs that watch for leaking class loaders know the second by HotSpot's name.
+    thread.new_object_array_from(
+        boot_class(thread, POOL)?,
+        [("Heap", true), ("Metaspace", false)],
+        |(name, is_heap)| {
+            let arguments = args![thread.new_string(name)?, is_heap, UNDEFINED, UNDEFINED];
+            construct(thread, "sun/management/MemoryPoolImpl", "(Ljava/lang/String;ZJJ)V", arguments)
+        },
+    )
+}
+
+fn make_collectors(thread: &Thread) -> Throws<Beans> {
+    thread.new_object_array_from(boot_class(thread, MANAGER)?, COLLECTORS, |name| {
+        construct(
+            thread,
+            "sun/management/GarbageCollectorImpl",
+            "(Ljava/lang/String;)V",
+            args![thread.new_string(name)?],
+        )
+    })
+}
+
+/// Some of the beans that the class library keeps, in the order in which they were made.
+fn existing(thread: &Thread, getter: &str, class: &str, indices: std::ops::Range<usize>) -> Throws<Beans> {
+    let all = call_static(thread, "sun/management/MemoryImpl", getter, &format!("()[L{class};"), &[])?;
+    let all: Beans = all.object().and_then(Array::cast).expect("the VM made the array");
+    thread.new_object_array_from(boot_class(thread, class)?, indices, |index| Ok(all.get(index)))
+}
+
+/// Only a full collection unloads classes.
+fn pools_of(thread: &Thread, collector: Object) -> Throws<Beans> {
+    existing(thread, "getMemoryPools", POOL, 0..index_of(collector) + 1)
+}
+
+fn collectors_of(thread: &Thread, pool: Object) -> Throws<Beans> {
+    existing(thread, "getMemoryManagers", MANAGER, usize::from(!IS_HEAP.get(pool))..COLLECTORS.len())
+}
+
+fn index_of(collector: Object) -> usize {
+    usize::from(NAME.get(collector).is_some_and(|name| strings::to_string(name) == COLLECTORS[1]))
+}
+
+fn collections(collector: Object) -> (u64, Duration) {
+    heap::usage().collections[index_of(collector)]
+}
+
+enum Moment {
+    Now,
+    Peak,
+    AfterCollection,
+}
+
+/// A `MemoryUsage`.
+fn usage(thread: &Thread, is_heap: bool, moment: Moment) -> Throws<Object> {
+    let (heap, method_area) = (heap::usage(), heap::method_area_in_use());
+    let method_area_peak = METHOD_AREA_PEAK.fetch_max(method_area, Relaxed).max(method_area);
+    let used = match (is_heap, moment) {
+        (true, Moment::Now) => heap.used,
+        (true, Moment::Peak) => heap.peak,
+        (true, Moment::AfterCollection) => heap.survived,
+        (false, Moment::Peak) => method_area_peak,
+        (false, _) => method_area,
+    } as i64;
+    // The class refuses figures that are out of order, and the heap may briefly exceed its limit.
+    let committed = if is_heap { used.max(heap.committed as i64) } else { used };
+    let max = if is_heap { committed.max(heap.max as i64) } else { UNDEFINED };
+    construct(thread, "java/lang/management/MemoryUsage", "(JJJJ)V", args![UNDEFINED, used, committed, max])
+}

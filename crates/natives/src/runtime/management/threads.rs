@@ -1,0 +1,151 @@
+//! The thread bean: counts, CPU times, and snapshots of threads.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use class_loader::{boot_class, construct};
+use heap::{Array, Object};
+use method_area::globals;
+use thread::{Activation, MOST_THREADS, Status, THREADS_CREATED, Thread, Throws, args};
+
+use super::locks;
+use crate::registry::{Natives, natives};
+use crate::runtime::system::clock;
+use crate::runtime::thread::{live_platform_threads, platform_threads};
+use crate::runtime::thread_dump::{ID, obstacle};
+use crate::runtime::thread_life::{THREAD, is_daemon, running_thread, status_of};
+use crate::stack::stack_trace_of;
+
+const THREAD_INFO: &str = "java/lang/management/ThreadInfo";
+const UNKNOWN: i64 = -1;
+
+/// The low bits of Linux's IDs for the clocks of one thread.
+const USER_CLOCK: i32 = 5;
+const CPU_CLOCK: i32 = 6;
+
+type Objects = Array<Option<Object>>;
+
+static IS_CPU_TIME_ENABLED: AtomicBool = AtomicBool::new(true);
+
+pub static NATIVES: &[Natives] = natives! {
+    "sun/management/VMManagementImpl" {
+        "isThreadCpuTimeEnabled" => |_: &Thread, _: Object| IS_CPU_TIME_ENABLED.load(Relaxed),
+        "isThreadContentionMonitoringEnabled" | "isThreadAllocatedMemoryEnabled" => |_: &Thread, _: Object| false,
+        "getLiveThreadCount" => |_: &Thread, _: Object| live_platform_threads().len() as i32,
+        "getDaemonThreadCount" => |_: &Thread, _: Object| {
+            live_platform_threads().into_iter().filter(|&object| is_daemon(object)).count() as i32
+        },
+        "getPeakThreadCount" => |_: &Thread, _: Object| MOST_THREADS.load(Relaxed) as i32,
+        "getTotalThreadCount" => |_: &Thread, _: Object| THREADS_CREATED.load(Relaxed) as i64,
+    }
+    "sun/management/ThreadImpl" {
+        "getThreads" => platform_threads,
+        "resetPeakThreadCount0" => |_: &Thread| MOST_THREADS.store(live_platform_threads().len() as u64, Relaxed),
+        "setThreadCpuTimeEnabled0" => |_: &Thread, enabled: bool| IS_CPU_TIME_ENABLED.store(enabled, Relaxed),
+        "getThreadTotalCpuTime0" => |thread: &Thread, id: i64| time(thread, id, CPU_CLOCK),
+        "getThreadUserCpuTime0" => |thread: &Thread, id: i64| time(thread, id, USER_CLOCK),
+        "getThreadTotalCpuTime1" => times::<CPU_CLOCK>,
+        "getThreadUserCpuTime1" => times::<USER_CLOCK>,
+        "findDeadlockedThreads0" => |thread: &Thread| find_deadlocked(thread, false),
+        "findMonitorDeadlockedThreads0" => |thread: &Thread| find_deadlocked(thread, true),
+        "dumpThreads0" => dump,
+        "getThreadInfo1" => |thread: &Thread, ids: Array<i64>, depth: i32, infos: Objects| {
+            dump(thread, Some(ids), false, false, depth).map(|dumped| dumped.copy_to(0, infos, 0, dumped.len()))
+        },
+    }
+};
+
+fn with_id(threads: &[Object], id: i64) -> Option<Object> {
+    threads.iter().copied().find(|&object| ID.get(object) == id)
+}
+
+/// In nanoseconds. ID 0 stands for the caller.
+fn time(thread: &Thread, id: i64, kind: i32) -> i64 {
+    let _scope = thread.scope();
+    let object = if id == 0 { thread.java_object() } else { with_id(&live_platform_threads(), id) };
+    match object.and_then(running_thread).map(|it| it.os_id.load(Relaxed)) {
+        None => UNKNOWN,
+        Some(0) => 0,
+        Some(os_id) => clock(!os_id << 3 | kind).as_nanos() as i64,
+    }
+}
+
+fn times<const KIND: i32>(thread: &Thread, ids: Array<i64>, times: Array<i64>) {
+    ids.iter().enumerate().for_each(|(index, id)| times.set(index, time(thread, id, KIND)));
+}
+
+fn find_deadlocked(thread: &Thread, only_monitors: bool) -> Throws<Option<Objects>> {
+    let stuck = thread.mutator.stop_the_world(|_| locks::deadlocked(&live_platform_threads(), only_monitors));
+    (!stuck.is_empty()).then(|| thread.new_object_array_from(boot_class(thread, THREAD)?, stuck, Ok)).transpose()
+}
+
+/// What a `ThreadInfo` tells, taken while the world is stopped.
+struct Snapshot {
+    object: Object,
+    status: i32,
+    obstacle: Option<Object>,
+    owner: Option<Object>,
+    times_blocked: i64,
+    times_waited: i64,
+    stack: Vec<Activation>,
+    monitors: Vec<(Object, usize)>,
+}
+
+impl Snapshot {
+    fn take(object: Object, max_depth: usize, with_monitors: bool) -> Option<Self> {
+        let (thread, status) = (running_thread(object)?, status_of(object)?);
+        let is_held_up = status != Status::Runnable as i32 && status != Status::Sleeping as i32;
+        // The handles keep the classes loaded.
+        let stack = thread.activations().take(max_depth).inspect(|it| _ = it.method.class.mirror()).collect();
+        let mut monitors = if with_monitors { locks::held_monitors(&thread) } else { Vec::new() };
+        monitors.retain(|&(_, depth)| depth < max_depth);
+        Some(Self {
+            object,
+            status,
+            obstacle: obstacle(&thread).filter(|_| is_held_up),
+            owner: locks::owner_of_obstacle(&thread).filter(|_| is_held_up),
+            times_blocked: thread.times_blocked.load(Relaxed) as i64,
+            times_waited: thread.times_waited.load(Relaxed) as i64,
+            stack,
+            monitors,
+        })
+    }
+
+    fn into_info(self, thread: &Thread, held_synchronizers: &[(Object, Object)]) -> Throws<Object> {
+        let array = |objects: Vec<Object>| thread.new_object_array_from(globals().object(), objects, Ok);
+        let (monitors, depths): (Vec<_>, Vec<_>) = self.monitors.iter().map(|&(it, depth)| (it, depth as i32)).unzip();
+        let synchronizers = held_synchronizers.iter().filter(|(_, owner)| *owner == self.object).map(|&(it, _)| it);
+        let descriptor = "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ[Ljava/lang/StackTraceElement;\
+                          [Ljava/lang/Object;[I[Ljava/lang/Object;)V";
+        let arguments = args![
+            self.object,
+            self.status,
+            self.obstacle,
+            self.owner,
+            self.times_blocked,
+            UNKNOWN,
+            self.times_waited,
+            UNKNOWN,
+            stack_trace_of(thread, &self.stack)?,
+            array(monitors)?,
+            thread.new_array_from(&depths)?,
+            array(synchronizers.collect())?,
+        ];
+        construct(thread, THREAD_INFO, descriptor, arguments)
+    }
+}
+
+/// Without `ids`, of all threads. A negative depth is no limit.
+fn dump(thread: &Thread, ids: Option<Array<i64>>, monitors: bool, synchronizers: bool, depth: i32) -> Throws<Objects> {
+    let (snapshots, held) = thread.mutator.stop_the_world(|mutators| {
+        let (all, take) = (live_platform_threads(), |object| Snapshot::take(object, depth as usize, monitors));
+        let snapshots: Vec<_> = match ids {
+            Some(ids) => ids.iter().map(|id| take(with_id(&all, id)?)).collect(),
+            None => all.into_iter().filter_map(take).map(Some).collect(),
+        };
+        (snapshots, if synchronizers { locks::held_synchronizers(mutators) } else { Vec::new() })
+    });
+    thread.new_object_array_from(boot_class(thread, THREAD_INFO)?, snapshots, |snapshot| {
+        snapshot.map(|snapshot| snapshot.into_info(thread, &held)).transpose()
+    })
+}
