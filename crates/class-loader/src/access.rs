@@ -1,13 +1,16 @@
 //! Access control (JVMS 5.4.4): classes across packages and modules, members, and nests.
 
+use std::cell::Cell;
+use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Acquire;
 
-use heap::Ptr;
-use method_area::{ClassRef, Member, ModuleRef, Package, globals};
+use heap::{Object, Ptr};
+use method_area::{ClassRef, FieldRef, LoaderRef, Member, ModuleRef, Package, globals, injected};
+use parser::mutf8;
 use thread::exception::ILLEGAL_ACCESS;
-use thread::{Thread, Throws, throw};
+use thread::{Thread, Throws, Value, args, throw};
 
-use crate::{Resolver, describe, is_instance};
+use crate::{Resolver, boot_class, call_virtual, describe, is_instance};
 
 /// Why a class is not accessible.
 #[derive(Clone, Copy)]
@@ -71,25 +74,80 @@ impl Resolver<'_> {
 
     /// The host that the class names if that bears it out, and otherwise the class itself.
     pub fn nest_host(self) -> Throws<ClassRef> {
-        let class = self.class;
-        if let Some(host) = class.nest_host.get() {
+        if let Some(host) = self.class.nest_host.get() {
             return Ok(host);
         }
-        let lists_class = |host: &ClassRef| {
-            let members = host.attributes().map(|attributes| attributes.nest_members()).unwrap_or_default();
-            host.package == class.package && members.iter().any(|&index| host.pool().class_name(index) == class.name())
-        };
-        let host = match class.attributes().and_then(|attributes| attributes.nest_host()).map(|index| self.class(index))
-        {
+        let host = match self.named_host().map(|index| self.class(index)) {
             Some(Err(error)) if !self.may_load || is_instance(self.thread, &error, "java/lang/VirtualMachineError") => {
                 return Err(error);
             }
-            named => named.and_then(Result::ok).filter(lists_class),
+            named => named.and_then(Result::ok).filter(|&host| self.objection_to(host).is_none()),
         };
-        Ok(class.nest_host.set_once(host.unwrap_or(class)))
+        Ok(self.class.nest_host.set_once(host.unwrap_or(self.class)))
+    }
+
+    fn named_host(self) -> Option<u16> {
+        self.class.attributes().filter(|_| !self.class.is_hidden)?.nest_host()
+    }
+
+    fn objection_to(self, host: ClassRef) -> Option<&'static str> {
+        let Some(attributes) = host.attributes() else { return Some("host is not an instance class") };
+        if host.package != self.class.package {
+            return Some("types are in different packages");
+        }
+        let is_listed =
+            attributes.nest_members().iter().any(|&index| host.pool().class_name(index) == self.class.name());
+        (!is_listed).then_some("current type is not listed as a nest member")
+    }
+
+    /// Why the class is not in the nest that it names.
+    pub(crate) fn nest_problem(self) -> Option<String> {
+        let (class, index) = (self.class, self.named_host()?);
+        match self.class(index) {
+            Ok(host) => self.objection_to(host).map(|objection| {
+                let [ours, theirs] = [class.loader, host.loader].map(describe::loader);
+                format!(
+                    "Type {class} (loader: {ours}) is not a nest member of type {host} (loader: {theirs}): {objection}"
+                )
+            }),
+            Err(error) => {
+                let host = mutf8::to_string(class.pool().class_name(index));
+                Some(format!("Nest host resolution of {class} with host {host} failed: {error:?}"))
+            }
+        }
     }
 }
 
 pub fn nest_host(thread: &Thread, class: ClassRef) -> Throws<ClassRef> {
     Resolver::new(thread, class).nest_host()
+}
+
+pub fn protection_domain(class: ClassRef) -> Option<Object> {
+    injected::MIRROR_PROTECTION_DOMAIN.get(class.mirror())
+}
+
+/// Whether a security manager has a say in the classes that `loader` gives out.
+pub fn has_security_manager(thread: &Thread, loader: LoaderRef) -> bool {
+    // The field is gone in JDK 25.
+    static SECURITY: OnceLock<Option<FieldRef>> = OnceLock::new();
+    let find =
+        || boot_class(thread, "java/lang/System").ok()?.declared_field(b"security", b"Ljava/lang/SecurityManager;");
+    let is_set = |field: FieldRef| Value::of_field(field.class.mirror(), &field).object().is_some();
+    !loader.is_boot() && SECURITY.get_or_init(find).is_some_and(is_set)
+}
+
+/// Lets the security manager keep code in `domain` from the package of a class that it has found through `loader`.
+pub fn check_package(thread: &Thread, class: ClassRef, loader: LoaderRef, domain: Option<Object>) -> Throws<()> {
+    thread_local! {
+        /// The manager's own code resolves classes too, which must not come back here.
+        static IS_CHECKING: Cell<bool> = const { Cell::new(false) };
+    }
+    let Some((loader, domain)) = loader.object().zip(domain) else { return Ok(()) };
+    if class.element().is_primitive() || IS_CHECKING.replace(true) {
+        return Ok(());
+    }
+    let descriptor = "(Ljava/lang/Class;Ljava/security/ProtectionDomain;)V";
+    let outcome = call_virtual(thread, loader, "checkPackageAccess", descriptor, args![class.element(), domain]);
+    IS_CHECKING.set(false);
+    outcome.map(drop)
 }

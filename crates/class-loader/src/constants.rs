@@ -4,9 +4,10 @@
 //! returns for a call is an invoker method and an *appendix*, which the call passes as an extra last argument.
 
 use heap::{Array, Object};
-use method_area::{CallSite, ClassRef, MethodRef, globals, injected};
-use parser::{Constant, descriptor};
-use thread::{Thread, Throws, Value, args};
+use method_area::{CallSite, ClassRef, Method, MethodRef, globals, injected};
+use parser::{Constant, descriptor, mutf8};
+use thread::exception::INCOMPATIBLE_CHANGE;
+use thread::{Thread, Throws, Value, args, throw};
 
 use crate::resolve::OBJECT_TAG;
 use crate::{Resolver, boot_class, box_value, initialize, invoke, load_type, settings, unbox};
@@ -84,7 +85,7 @@ impl Resolver<'_> {
             self.thread.check_native_stack()?;
             let object = match constant {
                 Constant::MethodType(descriptor) => Some(self.method_type(self.class.pool().utf8(descriptor))?),
-                Constant::MethodHandle { kind, reference } => self.method_handle(kind, reference)?,
+                Constant::MethodHandle { kind, reference } => self.method_handle(index, kind, reference)?,
                 Constant::Dynamic { bootstrap, name_and_type } => {
                     self.dynamic_constant(index, bootstrap, name_and_type)?
                 }
@@ -126,14 +127,23 @@ impl Resolver<'_> {
         method_type(self.thread, descriptor, |part| self.class_of_type(part))
     }
 
-    fn method_handle(self, kind: u8, reference: u16) -> Throws<Option<Object>> {
+    fn method_handle(self, index: u16, kind: u8, reference: u16) -> Throws<Option<Object>> {
         let member = self.class.pool().member_ref(reference);
         let named = self.class(member.class_index)?;
         let member_type = if kind <= REF_PUT_STATIC {
             self.class_of_type(member.descriptor)?.mirror()
         } else {
             if named.is_interface() != member.is_interface {
-                self.method(reference)?;
+                let method = Method::describe("", member.name, member.descriptor);
+                let [actual, wanted] = [member.is_interface, named.is_interface()].map(|is_interface| {
+                    if is_interface { "CONSTANT_InterfaceMethodRef" } else { "CONSTANT_MethodRef" }
+                });
+                let message = format!(
+                    "Inconsistent constant pool data in classfile for class {}. Method '{method}' at index {index} \
+                     is {actual} and should be {wanted}",
+                    mutf8::to_string(named.name())
+                );
+                return throw(INCOMPATIBLE_CHANGE, message);
             }
             self.method_type(member.descriptor)?
         };
@@ -209,7 +219,7 @@ impl Resolver<'_> {
         };
         site.invoker
             .map(|invoker| LinkedCall { invoker, appendix: site.appendix })
-            .ok_or_else(|| self.repeat_error(site.appendix))
+            .ok_or_else(|| self.repeat_error(site.appendix, false))
     }
 
     fn run_linker(self, linker: &str, mut arguments: Vec<Value>) -> Throws<CallSite> {

@@ -102,7 +102,7 @@ pub(crate) fn record_defining_loader(class: ClassRef) -> Throws<ClassRef> {
 pub(crate) fn record_initiating_loader(loader: LoaderRef, class: ClassRef) -> Throws<ClassRef> {
     match loader.find(class.name()).map_or_else(|| record(loader, class), Ok)? {
         recorded if recorded == class => Ok(class),
-        other => crate::define::duplicate(loader, other),
+        other => crate::define::duplicate(loader, other, class.access_flags, class.package),
     }
 }
 

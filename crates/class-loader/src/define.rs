@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::sync::atomic::Ordering::Acquire;
 
-use heap::{Collection, Object};
+use heap::{Collection, Object, Ptr};
 use method_area::{Blueprint, Class, ClassRef, Holder, LoaderKind, LoaderRef, Package, globals, mirror};
 use parser::{CheckOptions, ClassFile, FormatErrorKind, mutf8};
 use thread::exception::{CLASS_FORMAT, LINKAGE, NO_CLASS_DEF, OUT_OF_MEMORY, SECURITY, UNSUPPORTED_CLASS_VERSION};
@@ -42,7 +42,7 @@ impl<'a> Definition<'a> {
 /// Makes the class in the method area and its mirror on the heap, and records it in its loader's dictionary.
 pub fn define(thread: &Thread, definition: &Definition) -> Throws<ClassRef> {
     let _scope = thread.scope();
-    let &Definition { loader, bytes, hidden, .. } = definition;
+    let &Definition { loader, bytes, hidden, protection_domain, .. } = definition;
     thread.check_native_stack()?;
     let image = settings().image_bytes;
     let is_trusted = image.as_ptr_range().contains(&bytes.as_ptr());
@@ -56,7 +56,8 @@ pub fn define(thread: &Thread, definition: &Definition) -> Throws<ClassRef> {
     let is_in_java_base = loader.is_boot() && !globals().modules_are_defined.load(Acquire);
     let module = globals().java_base.get().filter(|_| is_in_java_base).unwrap_or(loader.unnamed_module());
     let package = loader.package(Package::name_of(name), module);
-    let newcomer = Newcomer { name, loader, package, file: &file, is_trusted, is_hidden: hidden.is_some() };
+    let newcomer =
+        Newcomer { name, loader, package, file: &file, is_trusted, is_hidden: hidden.is_some(), protection_domain };
     let (superclass, interfaces) = supertypes::load(thread, &newcomer)?;
     let is_magic_accessor = matches!(loader.kind, LoaderKind::Boot | LoaderKind::Reflection)
         && (name == b"jdk/internal/reflect/MagicAccessorImpl" || superclass.is_some_and(|it| it.is_magic_accessor));
@@ -64,12 +65,12 @@ pub fn define(thread: &Thread, definition: &Definition) -> Throws<ClassRef> {
         supertypes::check(&newcomer, superclass, &interfaces)?;
     }
     if let Some(existing) = loader.find(name).filter(|_| hidden.is_none()) {
-        return duplicate(loader, existing);
+        return duplicate(loader, existing, file.access_flags, package);
     }
 
     let holder = match hidden {
         Some(Hidden { is_strong: false, .. }) => Holder::for_hidden_class(),
-        _ => heap::Ptr::of(&loader.holder),
+        _ => Ptr::of(&loader.holder),
     };
     let hidden_name = hidden.map(|_| [name, format!("+{:#018x}", globals().new_identity()).as_bytes()].concat());
     let class = Class::create(&Blueprint {
@@ -84,7 +85,7 @@ pub fn define(thread: &Thread, definition: &Definition) -> Throws<ClassRef> {
         is_trusted,
         is_magic_accessor,
     });
-    mirror::create(class, definition.protection_domain);
+    mirror::create(class, protection_domain);
 
     if let Some(hidden) = hidden {
         // The handle to the mirror keeps a weak hidden class alive only until this function returns.
@@ -97,7 +98,7 @@ pub fn define(thread: &Thread, definition: &Definition) -> Throws<ClassRef> {
     } else if let winner = constraints::record_defining_loader(class)?
         && winner != class
     {
-        return duplicate(loader, winner);
+        return duplicate(loader, winner, class.access_flags, package);
     }
     announce(class, definition.source);
     Ok(class)
@@ -126,23 +127,27 @@ fn check_name<'a>(definition: &Definition<'a>, in_file: &'a [u8]) -> Throws<&'a 
     let name = definition.name.unwrap_or(in_file);
     if name != in_file && definition.hidden.is_none() {
         let [name, in_file] = [name, in_file].map(mutf8::to_string);
-        let [first, second] = if settings().jdk_feature == 17 { [in_file, name] } else { [name, in_file] };
-        return throw(NO_CLASS_DEF, format!("{first} (wrong name: {second})"));
+        return throw(NO_CLASS_DEF, format!("{name} (wrong name: {in_file})"));
     }
     if name.starts_with(b"java/") && !definition.loader.is_boot_or_platform() {
         let package = describe::dotted(Package::name_of(name));
-        return throw(SECURITY, format!("Prohibited package name: {package}"));
+        let loader = describe::loader(definition.loader);
+        return throw(
+            SECURITY,
+            format!("Class loader (instance of): {loader} tried to load prohibited package name: {package}"),
+        );
     }
     Ok(name)
 }
 
 /// Threads may race to define a boot class. Any other loader must not define a name twice.
-pub(crate) fn duplicate(loader: LoaderRef, existing: ClassRef) -> Throws<ClassRef> {
+/// The flags and the package are those of the second class.
+pub(crate) fn duplicate(loader: LoaderRef, existing: ClassRef, flags: u16, package: Ptr<Package>) -> Throws<ClassRef> {
     if loader.is_boot() && existing.is_trusted {
         return Ok(existing);
     }
-    let (loader, kind) = (describe::loader(loader), describe::kind(existing));
-    let place = describe::place_with_parent(existing);
+    let (loader, kind) = (describe::loader(loader), describe::kind_by_flags(flags));
+    let place = describe::place_with_parent_of(&existing.to_string(), package.module());
     throw(LINKAGE, format!("loader {loader} attempted duplicate {kind} definition for {existing}. ({place})"))
 }
 

@@ -2,7 +2,7 @@
 
 use heap::Object;
 use method_area::{ClassRef, Loader, LoaderRef, ModuleRef, known_fields};
-use parser::mutf8;
+use parser::{access, mutf8};
 use thread::{Thread, strings};
 
 known_fields! {
@@ -25,9 +25,13 @@ pub fn loader(loader: LoaderRef) -> String {
 }
 
 pub fn kind(class: ClassRef) -> &'static str {
+    if class.is_array() { "class" } else { kind_by_flags(class.access_flags) }
+}
+
+pub(crate) fn kind_by_flags(flags: u16) -> &'static str {
     match () {
-        _ if class.is_interface() => "interface",
-        _ if class.is_abstract() && !class.is_array() => "abstract class",
+        _ if flags & access::INTERFACE != 0 => "interface",
+        _ if flags & access::ABSTRACT != 0 => "abstract class",
         _ => "class",
     }
 }
@@ -57,10 +61,14 @@ pub fn place(class: ClassRef) -> String {
 }
 
 pub fn place_with_parent(class: ClassRef) -> String {
-    if class.holder.unloadable {
-        return format!("{}, parent loader {}", place(class), loader(Loader::of(class.loader.parent())));
-    }
-    place(class)
+    place_with_parent_of(&class.to_string(), class.module())
+}
+
+/// The parent is named only for a loader that is not built in.
+pub(crate) fn place_with_parent_of(class: &str, module: ModuleRef) -> String {
+    let parent = || format!(", parent loader {}", loader(Loader::of(module.loader.parent())));
+    let parent = module.loader.holder.unloadable.then(parent).unwrap_or_default();
+    format!("{class} is in {}{parent}", module_and_loader(module))
 }
 
 /// Where two classes are, in one clause if they are in the same module.

@@ -21,6 +21,7 @@ mod resolve;
 mod select;
 mod supertypes;
 mod unload;
+pub mod uses;
 mod watched;
 
 use std::sync::OnceLock;

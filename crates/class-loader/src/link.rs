@@ -128,7 +128,7 @@ fn constrain(class: ClassRef, selected: MethodRef, overridden: MethodRef) -> Thr
     } else {
         format!(
             "loader constraint violation for class {class}: when selecting overriding method '{selected}' the class \
-             loader {our_loader} of the selected method's type {ours} and the class loader {their_loader} for its \
+             loader {our_loader} of the selected method's type {ours}, and the class loader {their_loader} for its \
              super type {theirs} have different Class objects for the type {name} used in the signature \
              ({our_place}; {their_place})"
         )

@@ -8,9 +8,7 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire};
 use heap::{Object, Ptr};
 use method_area::{Class, ClassRef, FieldRef, Member, Method, MethodRef};
 use parser::{descriptor, mutf8};
-use thread::exception::{
-    CAUSE, DETAIL_MESSAGE, ILLEGAL_ACCESS, INCOMPATIBLE_CHANGE, LINKAGE, NO_CLASS_DEF, NO_SUCH_FIELD, NO_SUCH_METHOD,
-};
+use thread::exception::{CAUSE, ILLEGAL_ACCESS, LINKAGE, NO_CLASS_DEF, NO_SUCH_FIELD, NO_SUCH_METHOD};
 use thread::{Exception, Thread, Throws, args, throw};
 
 use crate::{
@@ -55,7 +53,7 @@ impl<'t> Resolver<'t> {
                 Err(theirs) => word = theirs,
             }
         }
-        if word & ERROR_TAG == 0 { Ok(word) } else { Err(self.repeat_error(word >> 2)) }
+        if word & ERROR_TAG == 0 { Ok(word) } else { Err(self.repeat_error(word >> 2, true)) }
     }
 
     /// Keeps a `LinkageError` among the class's constants. Anything else may not happen again, and is passed on.
@@ -72,13 +70,12 @@ impl<'t> Resolver<'t> {
 
     /// A new error like the one that was kept, with the current stack trace.
     #[cold]
-    pub(crate) fn repeat_error(self, index: u32) -> Exception {
+    pub(crate) fn repeat_error(self, index: u32, keeps_cause: bool) -> Exception {
         let repeat = || -> Throws<Object> {
             self.require_loading()?;
             let first = self.class.constants.get(index).unwrap();
             let again = self.thread.duplicate(first)?;
-            CAUSE.set(again, CAUSE.get(first).map(|cause| if cause == first { again } else { cause }));
-            DETAIL_MESSAGE.set(again, DETAIL_MESSAGE.get(first));
+            CAUSE.set(again, CAUSE.get(first).map(|cause| if cause == first || !keeps_cause { again } else { cause }));
             call_virtual(self.thread, again, "fillInStackTrace", "()Ljava/lang/Throwable;", args![]).map(|_| again)
         };
         repeat().map_or_else(|failure| failure, Exception::thrown)
@@ -106,6 +103,10 @@ impl<'t> Resolver<'t> {
                 self.require_loading().and_then(|()| load(self.thread, self.class.loader, name, Missing::NoClassDef))?
             }
         };
+        if access::has_security_manager(self.thread, self.class.loader) {
+            self.require_loading()?;
+            access::check_package(self.thread, class, self.class.loader, access::protection_domain(self.class))?;
+        }
         access::check_class(self.class, class).map(|()| class)
     }
 
@@ -117,16 +118,11 @@ impl<'t> Resolver<'t> {
         })
     }
 
-    /// JVMS 5.4.3.3 and 5.4.3.4.
+    /// JVMS 5.4.3.3 and 5.4.3.4. The caller has checked that the entry's tag agrees with its class.
     pub fn method(self, index: u16) -> Throws<MethodRef> {
         self.pointer(index, || {
             let reference = self.class.pool().member_ref(index);
-            let named = self.class(reference.class_index)?;
-            match (named.is_interface(), reference.is_interface) {
-                (true, false) => throw(INCOMPATIBLE_CHANGE, format!("Found interface {named}, but class was expected")),
-                (false, true) => throw(INCOMPATIBLE_CHANGE, format!("Found class {named}, but interface was expected")),
-                _ => resolve_method(Some(self), named, reference.name, reference.descriptor),
-            }
+            resolve_method(Some(self), self.class(reference.class_index)?, reference.name, reference.descriptor)
         })
     }
 
@@ -142,7 +138,10 @@ impl<'t> Resolver<'t> {
         let modifiers: String =
             modifiers.iter().filter(|(flag, _)| member.access_flags & flag != 0).map(|it| it.1).collect();
         let places = describe::places(self.class, member.class);
-        throw(ILLEGAL_ACCESS, format!("class {} tried to access {modifiers}{} ({places})", self.class, what()))
+        let nests = [self.class, member.class].into_iter().filter(|_| member.is_private());
+        let nests: Vec<String> = nests.filter_map(|class| Resolver { class, ..self }.nest_problem()).collect();
+        let nests = if nests.is_empty() { String::new() } else { format!(", ({})", nests.join(", ")) };
+        throw(ILLEGAL_ACCESS, format!("class {} tried to access {modifiers}{} ({places}){nests}", self.class, what()))
     }
 }
 
@@ -183,9 +182,13 @@ pub fn resolve_method(caller: Option<Resolver>, named: ClassRef, name: &[u8], de
     let shown = || Method::describe(&named.to_string(), name, descriptor);
     let polymorphic = named.look_up_polymorphic_method(name);
     let found = polymorphic.or_else(|| named.look_up_method(name, descriptor));
-    let Some(method) = found.filter(|method| !method.is_constructor() || method.class == named) else {
-        return throw(NO_SUCH_METHOD, format!("'{}'", shown()));
-    };
+    let Some(method) = found else { return throw(NO_SUCH_METHOD, format!("'{}'", shown())) };
+    if method.is_constructor() && method.class != named {
+        return throw(
+            NO_SUCH_METHOD,
+            format!("{named}: method '{}' not found", Method::describe("", name, descriptor)),
+        );
+    }
     if let Some(caller) = caller {
         caller.check_access(named, &method, &|| format!("method '{method}'"))?;
         check_signature(method.descriptor(), caller.class.loader, method.class.loader)

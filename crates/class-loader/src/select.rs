@@ -1,11 +1,12 @@
 //! Selecting the method that a call runs (JVMS 5.4.6, and `invokespecial`), with the errors when there is none.
 
 use method_area::{ClassRef, Method, MethodRef, NoSelection};
+use parser::bytecode::{Instruction, InvokeKind, decode};
 use parser::mutf8;
 use thread::exception::{ABSTRACT_METHOD, ILLEGAL_ACCESS, INCOMPATIBLE_CHANGE};
-use thread::{Exception, Throws, throw};
+use thread::{Activation, Exception, Thread, Throws, throw};
 
-use crate::describe;
+use crate::{describe, settings};
 
 /// The method that a virtual or interface call of `resolved` runs on an instance of `receiver`.
 #[inline]
@@ -32,11 +33,32 @@ pub fn select_special(current: ClassRef, named: ClassRef, resolved: MethodRef) -
         None => start.default_method(name, descriptor),
     };
     selected.map_err(|failure| match failure {
-        NoSelection::Abstract(_) => {
-            Exception::new(ABSTRACT_METHOD, format!("'{}'", Method::describe(&named.to_string(), name, descriptor)))
+        NoSelection::Abstract(None) if has_default_methods(start) => still_abstract(start, resolved),
+        NoSelection::Abstract(selected) => {
+            Exception::new(ABSTRACT_METHOD, format!("'{}'", selected.unwrap_or(resolved)))
         }
         failure => explain(failure, start, resolved),
     })
+}
+
+fn has_default_methods(class: ClassRef) -> bool {
+    class.all_interfaces.iter().flat_map(|it| it.methods()).any(|method| !method.is_abstract() && !method.is_static())
+}
+
+/// HotSpot's words for a class that has some default methods, but none for this one.
+fn still_abstract(class: ClassRef, method: MethodRef) -> Exception {
+    let method = mutf8::to_string(&[class.name(), b".", method.name(), method.descriptor()].concat());
+    Exception::new(ABSTRACT_METHOD, format!("Method {method} is abstract"))
+}
+
+/// Until JDK 25, HotSpot's `invokeinterface` finds no method at all where default methods fail to give one.
+fn reports_on_defaults() -> bool {
+    let is_interface_call = || {
+        let Activation { method, bci } = Thread::current()?.activations().next()?;
+        let (instruction, _) = decode(method.bytecode()?.bytecode, bci.into()).ok()?;
+        Some(matches!(instruction, Instruction::Invoke(InvokeKind::Interface, _)))
+    };
+    settings().jdk_feature >= 25 || is_interface_call() == Some(false)
 }
 
 fn explain(failure: NoSelection, receiver: ClassRef, resolved: MethodRef) -> Exception {
@@ -45,6 +67,10 @@ fn explain(failure: NoSelection, receiver: ClassRef, resolved: MethodRef) -> Exc
         format!("'{modifier}{}'", Method::describe(class, method.name(), method.descriptor()))
     };
     match failure {
+        NoSelection::Conflict(_) if !reports_on_defaults() => explain(NoSelection::Abstract(None), receiver, resolved),
+        NoSelection::Abstract(None) if has_default_methods(receiver) && reports_on_defaults() => {
+            still_abstract(receiver, resolved)
+        }
         NoSelection::Abstract(selected) => {
             let (method, kind, class) = (with_modifier(resolved, ""), describe::kind(resolved.class), resolved.class);
             let selected = selected.filter(|&selected| selected != resolved);

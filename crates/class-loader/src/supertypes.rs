@@ -1,6 +1,6 @@
 //! Loading and checking the supertypes of a class that is being defined (JVMS 5.3.5, steps 3 and 4).
 
-use heap::Ptr;
+use heap::{Object, Ptr};
 use method_area::{ClassRef, LoaderRef, Package};
 use parser::{ClassFile, access as flags, mutf8};
 use thread::exception::{ILLEGAL_ACCESS, INCOMPATIBLE_CHANGE};
@@ -8,7 +8,7 @@ use thread::{Thread, Throws, throw};
 
 use crate::access::{self, Refusal};
 use crate::placeholders::{self, Stage};
-use crate::{Missing, describe};
+use crate::{Missing, describe, settings};
 
 /// A class that has been parsed and does not exist yet.
 pub struct Newcomer<'a> {
@@ -18,6 +18,7 @@ pub struct Newcomer<'a> {
     pub file: &'a ClassFile<'a>,
     pub is_trusted: bool,
     pub is_hidden: bool,
+    pub protection_domain: Option<Object>,
 }
 
 impl std::fmt::Display for Newcomer<'_> {
@@ -28,14 +29,18 @@ impl std::fmt::Display for Newcomer<'_> {
 
 /// The superclass and the direct superinterfaces. As on HotSpot, the interfaces are loaded first.
 pub fn load(thread: &Thread, class: &Newcomer) -> Throws<(Option<ClassRef>, Vec<ClassRef>)> {
-    let supertype = |index: u16| {
+    let supertype = |index: u16| -> Throws<ClassRef> {
         let name = class.file.pool().class_name(index);
-        class.loader.find(name).map(Ok).unwrap_or_else(|| {
+        let found = class.loader.find(name).map(Ok).unwrap_or_else(|| {
             let is_named = !class.is_hidden && !class.is_trusted;
             let claim = || placeholders::claim(thread, class.loader, class.name, Stage::Supertypes);
             let _placeholder = is_named.then(claim).transpose()?;
             crate::load(thread, class.loader, name, Missing::NoClassDef)
-        })
+        })?;
+        if access::has_security_manager(thread, class.loader) {
+            access::check_package(thread, found, class.loader, class.protection_domain)?;
+        }
+        Ok(found)
     };
     let interface = |&index: &u16| match supertype(index)? {
         interface if interface.is_interface() => Ok(interface),
@@ -60,6 +65,12 @@ pub fn check(class: &Newcomer, superclass: Option<ClassRef>, interfaces: &[Class
     if let Some(superclass) = superclass.filter(|superclass| superclass.is_final()) {
         return throw(INCOMPATIBLE_CHANGE, format!("class {class} cannot inherit from final class {superclass}"));
     }
+    if let Some(superclass) = superclass.filter(|superclass| superclass.is_magic_accessor) {
+        let loader = describe::loader(class.loader);
+        let message =
+            format!("class {class} loaded by {loader} cannot access jdk/internal/reflect superclass {superclass}");
+        return throw(ILLEGAL_ACCESS, message);
+    }
     for &supertype in superclass.iter().chain(interfaces) {
         check_permitted(class, supertype)?;
         check_accessible(class, supertype)?;
@@ -72,12 +83,31 @@ fn check_permitted(class: &Newcomer, supertype: ClassRef) -> Throws<()> {
     let Some(permitted) = supertype.attributes().and_then(|attributes| attributes.permitted_subclasses()) else {
         return Ok(());
     };
-    let is_permitted = class.package.module() == supertype.module()
-        && (class.file.access_flags & flags::PUBLIC != 0 || class.package == supertype.package)
-        && !class.is_hidden
-        && permitted.iter().any(|&index| supertype.pool().class_name(index) == class.name);
-    if is_permitted {
+    let is_listed = permitted.iter().any(|&index| supertype.pool().class_name(index) == class.name);
+    let or = |name: &[u8], otherwise: &str| if name.is_empty() { otherwise.to_owned() } else { describe::dotted(name) };
+    let loaders = || [class.loader, supertype.loader].map(describe::loader);
+    let reason = if class.package.module() != supertype.module() {
+        let [ours, theirs] = loaders();
+        let [our_module, their_module] =
+            [class.package.module(), supertype.module()].map(|it| or(&it.name, "unnamed module"));
+        format!(
+            "same module check: subclass {class} is in module '{our_module}' with loader {ours}, \
+             and sealed class {supertype} is in module '{their_module}' with loader {theirs}"
+        )
+    } else if class.file.access_flags & flags::PUBLIC == 0 && class.package != supertype.package {
+        let [ours, theirs] = loaders();
+        let [our_package, their_package] = [class.package, supertype.package].map(|it| or(&it.name, "unnamed"));
+        format!(
+            "same package check: non-public subclass {class} is in package '{our_package}' with classloader {ours}, \
+             and sealed class {supertype} is in package '{their_package}' with classloader {theirs}"
+        )
+    } else if class.is_hidden || !is_listed {
+        format!("listed permitted subclass check: class {class} is not a permitted subclass of {supertype}")
+    } else {
         return Ok(());
+    };
+    if settings().jdk_feature >= 25 {
+        return throw(INCOMPATIBLE_CHANGE, format!("Failed {reason}"));
     }
     let relation = match (supertype.is_interface(), class.file.access_flags & flags::INTERFACE != 0) {
         (false, _) => "inherit from sealed class",

@@ -19,7 +19,7 @@ pub fn bind(method: MethodRef) -> Option<Native> {
     let find = |tables| method.class.loader.is_boot_or_platform().then(|| registry::find(tables, method)).flatten();
     if !method.is_native() {
         let fast_path = runtime::settings().fast_paths.then(|| find(fast_paths::NATIVES)).flatten();
-        return fast_path.or_else(|| find(runtime::GUARDS));
+        return fast_path.or_else(|| find(runtime::GUARDS)).or_else(|| find(fast_paths::PERMANENT));
     }
     let tables = [memory::NATIVES, classes::NATIVES, runtime::NATIVES, stack::NATIVES, libraries::NATIVES];
     Some(tables.into_iter().find_map(find).unwrap_or(jni::call_native))

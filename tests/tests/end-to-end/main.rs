@@ -3,8 +3,12 @@
 //! They use the JDK in `JAVA_HOME`, or else the one on `PATH`. To check the expectations themselves, set `MINIJVM` to
 //! the path of that JDK's `java`.
 
+// The name under which the verifier's test support knows it.
+extern crate verifier as minijvm_verifier;
+
 mod command_line;
 mod embedding;
 mod examples;
 mod harness;
+mod mutants;
 mod programs;

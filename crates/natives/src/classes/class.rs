@@ -1,12 +1,10 @@
 //! `java.lang.Class`: finding a class by name, and the plain facts about one.
 
-use std::sync::OnceLock;
-
-use class_loader::{Missing, boot_class, call_virtual, initialize, load, reflect, settings};
+use class_loader::{Missing, access, initialize, load, reflect, settings};
 use heap::Object;
-use method_area::{Class, ClassRef, FieldRef, Loader, globals, injected, known_fields};
+use method_area::{Class, ClassRef, Loader, globals, injected, known_fields};
 use thread::exception::CLASS_NOT_FOUND;
-use thread::{Exception, Thread, Throws, Value, args};
+use thread::{Exception, Thread, Throws};
 
 use super::names;
 use crate::registry::{Natives, natives};
@@ -40,7 +38,7 @@ pub static NATIVES: &[Natives] = natives! {
         "getModifiers" => |_: &Thread, class: ClassRef| i32::from(class.modifiers()),
         "getClassAccessFlagsRaw0" => access_flags,
         "getClassFileVersion0" => class_file_version,
-        "getProtectionDomain0" => |_: &Thread, mirror: Object| injected::MIRROR_PROTECTION_DOMAIN.get(mirror),
+        "getProtectionDomain0" => |_: &Thread, class: ClassRef| access::protection_domain(class),
         "getSigners" => |thread: &Thread, mirror: Object| {
             injected::MIRROR_SIGNERS.get(mirror).map(|signers| thread.duplicate(signers))
         },
@@ -64,41 +62,18 @@ fn for_name0(
     name: Object,
     should_initialize: bool,
     loader: Option<Object>,
-    caller: Option<Object>,
+    caller: Option<ClassRef>,
 ) -> Throws<ClassRef> {
     let name = names::from_binary_name(name)?;
-    let class = load(thread, Loader::of(loader), &name, Missing::ClassNotFound)?;
-    check_package_access(thread, class, loader, caller)?;
+    let loader = Loader::of(loader);
+    let class = load(thread, loader, &name, Missing::ClassNotFound)?;
+    if access::has_security_manager(thread, loader) {
+        access::check_package(thread, class, loader, caller.and_then(access::protection_domain))?;
+    }
     if should_initialize {
         initialize(thread, class)?;
     }
     Ok(class)
-}
-
-/// Lets the security manager, if there is one, keep `caller` from the class's package.
-fn check_package_access(
-    thread: &Thread,
-    class: ClassRef,
-    loader: Option<Object>,
-    caller: Option<Object>,
-) -> Throws<()> {
-    if let Some(loader) = loader
-        && let Some(domain) = caller.and_then(|caller| injected::MIRROR_PROTECTION_DOMAIN.get(caller))
-        && has_security_manager(thread)
-        && !class.element().is_primitive()
-    {
-        let descriptor = "(Ljava/lang/Class;Ljava/security/ProtectionDomain;)V";
-        call_virtual(thread, loader, "checkPackageAccess", descriptor, args![class.element(), domain])?;
-    }
-    Ok(())
-}
-
-fn has_security_manager(thread: &Thread) -> bool {
-    // The field is gone in JDK 25.
-    static SECURITY: OnceLock<Option<FieldRef>> = OnceLock::new();
-    let find =
-        || boot_class(thread, "java/lang/System").ok()?.declared_field(b"security", b"Ljava/lang/SecurityManager;");
-    SECURITY.get_or_init(find).is_some_and(|field| Value::of_field(field.class.mirror(), &field).object().is_some())
 }
 
 fn primitive_class(_: &Thread, name: String) -> Throws<ClassRef> {

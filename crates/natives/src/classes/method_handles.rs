@@ -7,11 +7,12 @@ use std::sync::atomic::{Ordering, fence};
 
 use class_loader::{
     Resolver, box_value, constrain_field, is_instance, link, reflect, resolve_field, resolve_method, select_special,
-    settings,
+    settings, uses,
 };
 use heap::{Array, Object};
 use method_area::injected::{MEMBER_NAME_FIELD_OFFSET, MEMBER_NAME_METHOD};
 use method_area::{Annotation, Class, ClassRef, Dispatch, FieldRef, MethodRef, globals, known_fields};
+use parser::bytecode::InvokeKind;
 use parser::mutf8;
 use thread::exception::{INCOMPATIBLE_CHANGE, INTERNAL, LINKAGE, NO_SUCH_FIELD, NO_SUCH_METHOD, UNSUPPORTED_OPERATION};
 use thread::{Thread, Throws, Value, strings, throw};
@@ -227,12 +228,13 @@ impl Reference {
 
     fn resolve_method(&self, thread: &Thread, member: Object, caller: Option<ClassRef>, constrain: bool) -> Throws<()> {
         let (named, kind) = (self.named, kind_of(member));
-        let refuse = |message: String| throw(INCOMPATIBLE_CHANGE, message);
-        match (kind, named.is_interface()) {
-            (INVOKE_VIRTUAL, true) => return refuse(format!("Found interface {named}, but class was expected")),
-            (INVOKE_INTERFACE, false) => return refuse(format!("Found class {named}, but interface was expected")),
-            _ => {}
-        }
+        let call = match kind {
+            INVOKE_VIRTUAL => InvokeKind::Virtual,
+            INVOKE_STATIC => InvokeKind::Static,
+            INVOKE_INTERFACE => InvokeKind::Interface,
+            _ => InvokeKind::Special,
+        };
+        uses::check_class_for(call, named)?;
         let resolve_for = |caller: Option<ClassRef>| {
             resolve_method(caller.map(|caller| Resolver::new(thread, caller)), named, &self.name, &self.descriptor)
         };
@@ -240,22 +242,18 @@ impl Reference {
         if !constrain && !method.is_public() && caller.is_some() {
             method = resolve_for(caller)?;
         }
-        match (kind, method.is_static()) {
-            _ if method.is_signature_polymorphic() => return unresolvable(member),
-            (INVOKE_STATIC, true) => {}
-            (INVOKE_STATIC, false) => return refuse(format!("Expected static method '{method}'")),
-            (INVOKE_VIRTUAL, true) => return refuse(format!("Expecting non-static method '{method}'")),
-            (_, true) => return refuse(format!("Expected instance not static method '{method}'")),
-            (INVOKE_SPECIAL, _) if !method.is_method_handle_intrinsic() => {
-                let current = caller.unwrap_or(named);
-                if named.is_interface() && current != named && !current.interfaces.contains(&named) {
-                    return refuse(format!(
-                        "Interface method reference: '{method}', is in an indirect superinterface of {current}"
-                    ));
-                }
-                method = select_special(current, named, method)?;
+        if method.is_signature_polymorphic() {
+            return unresolvable(member);
+        }
+        uses::check_method_for(call, method)?;
+        if kind == INVOKE_SPECIAL && !method.is_method_handle_intrinsic() {
+            let current = caller.unwrap_or(named);
+            if named.is_interface() && current != named && !current.interfaces.contains(&named) {
+                let message =
+                    format!("Interface method reference: '{method}', is in an indirect superinterface of {current}");
+                return throw(INCOMPATIBLE_CHANGE, message);
             }
-            _ => {}
+            method = select_special(current, named, method)?;
         }
         set_method(member, named, method, !matches!(kind, INVOKE_SPECIAL | NEW_INVOKE_SPECIAL));
         Ok(())

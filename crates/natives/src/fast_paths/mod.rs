@@ -8,6 +8,7 @@ mod big_integer;
 mod ciphers;
 mod coding;
 mod digests;
+mod elementary;
 mod numbers;
 mod regions;
 mod string;
@@ -26,3 +27,6 @@ pub static NATIVES: &[&[Natives]] = &[
     digests::NATIVES,
     ciphers::NATIVES,
 ];
+
+/// Those that `--no-fast-paths` leaves in place.
+pub static PERMANENT: &[&[Natives]] = &[elementary::NATIVES];

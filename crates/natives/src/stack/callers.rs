@@ -1,8 +1,9 @@
 //! On whose behalf code runs: the caller of a caller-sensitive method, access control contexts and scoped values.
 
+use class_loader::access::protection_domain;
 use class_loader::{boot_class, instantiate};
 use heap::{Array, Object};
-use method_area::{Annotation, Class, ClassRef, MethodRef, injected, known_fields};
+use method_area::{Annotation, Class, ClassRef, MethodRef, known_fields};
 use thread::exception::INTERNAL;
 use thread::{Frame, Thread, Throws, throw};
 
@@ -56,10 +57,6 @@ fn class_context(thread: &Thread, _: Object) -> Throws<Array<Option<Object>>> {
     let methods = thread.activations().map(|it| it.method);
     let methods: Vec<_> = methods.filter(|&method| !method.is_native() && !is_go_between(method)).collect();
     thread.new_object_array_from(boot_class(thread, "java/lang/Class")?, methods, |method| Ok(method.class.mirror()))
-}
-
-fn protection_domain(class: ClassRef) -> Option<Object> {
-    injected::MIRROR_PROTECTION_DOMAIN.get(class.mirror())
 }
 
 /// The innermost frame of such a method. The library marks the methods whose arguments the VM reads with a call to

@@ -34,11 +34,8 @@ pub fn compare(jdk: &Jdk, seeds: Range<u64>) -> Vec<Case> {
     samples.extend(compile(jdk, &folder.join("8"), "8", &["Samples.java"]));
     let image = JdkImage::open(jdk.image_path()).unwrap();
     let library = Library::new(samples.iter().map(Vec::as_slice).chain(image_classes(&image)), options(jdk));
-    let make = |seed| match &mut Random(seed) {
-        random if seed % 4 == 0 => program(random),
-        random => mutant(&samples[random.below(samples.len())], library.options.max_major_version, random),
-    };
-    let files: Vec<Vec<u8>> = seeds.clone().map(make).collect();
+    let files: Vec<Vec<u8>> =
+        seeds.clone().map(|seed| class_file(seed, &samples, library.options.max_major_version)).collect();
     let verdicts = ask_hotspot(jdk, &folder.join("17"), &files);
     fs::remove_dir_all(folder).unwrap();
     assert_eq!(verdicts.len(), files.len(), "HotSpot stopped early");
@@ -47,10 +44,18 @@ pub fn compare(jdk: &Jdk, seeds: Range<u64>) -> Vec<Case> {
     cases.filter(|case| case.theirs.error != "Undefinable").collect()
 }
 
+/// A random program, or a mutant of one of the samples.
+pub fn class_file(seed: u64, samples: &[Vec<u8>], newest_version: u16) -> Vec<u8> {
+    match &mut Random(seed) {
+        random if seed.is_multiple_of(4) => program(random),
+        random => mutant(&samples[random.below(samples.len())], newest_version, random),
+    }
+}
+
 /// Returns the classes of the package `samples`.
 pub fn compile(jdk: &Jdk, folder: &Path, release: &str, sources: &[&str]) -> Vec<Vec<u8>> {
     let mut javac = Command::new(jdk.home.join("bin/javac"));
-    javac.current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/support"));
+    javac.current_dir(sources_folder());
     javac
         .args(["-g", "-parameters", "-nowarn", "-Xlint:-options", "--release", release, "-d"])
         .arg(folder)
@@ -62,6 +67,12 @@ pub fn compile(jdk: &Jdk, folder: &Path, release: &str, sources: &[&str]) -> Vec
     // The biggest methods deserve the most mutants.
     let classes = paths.iter().map(|path| fs::read(path).unwrap());
     classes.flat_map(|class| std::iter::repeat_n(class.clone(), 1 + class.len() / 600)).collect()
+}
+
+/// This file's folder, whichever package of the workspace includes it.
+fn sources_folder() -> PathBuf {
+    let folders = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors();
+    folders.map(|folder| folder.join("crates/verifier/tests/support")).find(|it| it.is_dir()).unwrap()
 }
 
 fn ask_hotspot(jdk: &Jdk, class_path: &Path, files: &[Vec<u8>]) -> Vec<Verdict> {

@@ -36,6 +36,9 @@ pub fn program(random: &mut Random) -> Vec<u8> {
     let mut blocks = Vec::new();
     for _ in 0..1 + writer.random.below(5) {
         blocks.push(writer.code.len() as u16);
+        // Lets the test that runs these programs end their loops.
+        let runner = writer.builder.class("Runner");
+        writer.refer(184, runner, "burn", "()V");
         (0..1 + writer.random.below(2)).for_each(|_| writer.statement(is_constructor));
     }
     writer.code.extend(writer.random.pick(&[&[177][..], &[1, 191]]));
