@@ -69,7 +69,7 @@ pub fn construct(thread: &Thread, class: &str, descriptor: &str, arguments: &[Va
     Ok(object)
 }
 
-const WRAPPERS: [(u8, &str); 8] = [
+pub(crate) const WRAPPERS: [(u8, &str); 8] = [
     (b'I', "java/lang/Integer"),
     (b'J', "java/lang/Long"),
     (b'Z', "java/lang/Boolean"),

@@ -10,7 +10,7 @@ use thread::exception::INCOMPATIBLE_CHANGE;
 use thread::{Thread, Throws, Value, args, throw};
 
 use crate::resolve::OBJECT_TAG;
-use crate::{Resolver, boot_class, box_value, initialize, invoke, load_type, settings, unbox};
+use crate::{Resolver, boot_class, bootstraps, box_value, initialize, invoke, load_type, settings, unbox};
 
 const REF_PUT_STATIC: u8 = 4;
 const REF_INVOKE_VIRTUAL: i32 = 5;
@@ -118,7 +118,7 @@ impl Resolver<'_> {
     }
 
     /// The class for a field descriptor, if this class may access it.
-    fn class_of_type(self, descriptor: &[u8]) -> Throws<ClassRef> {
+    pub(crate) fn class_of_type(self, descriptor: &[u8]) -> Throws<ClassRef> {
         let class = load_type(self.thread, self.class.loader, descriptor)?;
         crate::access::check_class(self.class, class).map(|()| class)
     }
@@ -187,26 +187,33 @@ impl Resolver<'_> {
             unreachable!("the index was verified")
         };
         let key = u32::from(method.index) << 16 | u32::from(bci);
-        self.call_site(key, "linkCallSite", || self.bootstrap_arguments(index, bootstrap, name_and_type))
+        self.call_site(key, || {
+            let direct = if settings().fast_paths { bootstraps::link(self, bootstrap, name_and_type)? } else { None };
+            direct.map_or_else(
+                || self.run_linker("linkCallSite", self.bootstrap_arguments(index, bootstrap, name_and_type)?),
+                Ok,
+            )
+        })
     }
 
     /// Links the calls of a signature-polymorphic method, such as `invokeExact`, that use entry `index`.
     pub fn polymorphic_call(self, index: u16) -> Throws<LinkedCall> {
         // No method has the index 0xFFFF, so these keys are apart from those of `dynamic_call`.
-        self.call_site(0xFFFF << 16 | u32::from(index), "linkMethod", || {
+        self.call_site(0xFFFF << 16 | u32::from(index), || {
             let member = self.class.pool().member_ref(index);
             let (named, of_type) = (self.class(member.class_index)?, self.method_type(member.descriptor)?);
-            Ok(args![self.class, REF_INVOKE_VIRTUAL, named, self.thread.intern_mutf8(member.name)?, of_type].to_vec())
+            let name = self.thread.intern_mutf8(member.name)?;
+            self.run_linker("linkMethod", args![self.class, REF_INVOKE_VIRTUAL, named, name, of_type].to_vec())
         })
     }
 
-    fn call_site(self, key: u32, linker: &str, arguments: impl FnOnce() -> Throws<Vec<Value>>) -> Throws<LinkedCall> {
+    fn call_site(self, key: u32, link: impl FnOnce() -> Throws<CallSite>) -> Throws<LinkedCall> {
         let site = match self.class.call_sites.get(key) {
             Some(site) => site,
             None => {
                 self.require_loading()?;
                 let _scope = self.thread.scope();
-                let (new, error) = match arguments().and_then(|arguments| self.run_linker(linker, arguments)) {
+                let (new, error) = match link() {
                     Ok(site) => (site, None),
                     Err(error) => self
                         .keep_error(error)

@@ -5,6 +5,7 @@
 
 pub mod access;
 mod boot;
+pub mod bootstraps;
 mod calls;
 mod constants;
 mod constraints;
@@ -62,6 +63,8 @@ pub struct Settings {
     pub runtime_classes: &'static [(&'static str, &'static [u8])],
     pub preview: bool,
     pub finalization: bool,
+    /// Whether [`bootstraps`] may link call sites.
+    pub fast_paths: bool,
     pub max_method_area: usize,
     /// When the VM started, if it is to print each class as it is loaded.
     pub verbose_since: Option<Instant>,

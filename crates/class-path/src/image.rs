@@ -4,6 +4,7 @@
 //! resource), `strings` (the names that records refer to) and the resources' bytes. Every read is bounds-checked, so a
 //! corrupt image can only give wrong or no answers.
 
+use std::fs::File;
 use std::io;
 use std::ops::Range;
 use std::path::Path;
@@ -39,7 +40,7 @@ struct Location<'a> {
 
 impl JdkImage {
     pub fn open(path: impl AsRef<Path>) -> Result<JdkImage, Error> {
-        map(path.as_ref()).and_then(JdkImage::from_bytes).map_err(Error::at(path.as_ref()))
+        File::open(&path).and_then(|file| map(&file)).and_then(JdkImage::from_bytes).map_err(Error::at(path.as_ref()))
     }
 }
 

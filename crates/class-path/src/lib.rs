@@ -4,19 +4,24 @@
 //! bytes come out.
 
 mod image;
+mod index;
 mod jar;
 mod jdk;
 mod manifest;
 mod search;
 mod wildcards;
 
+use std::ffi::OsStr;
 use std::fs::File;
+use std::io::Read;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
 use memmap2::Mmap;
 
 pub use image::JdkImage;
+pub use index::{Index, JarManifest, Place, Unusual};
 pub use jar::Jar;
 pub use jdk::{Jdk, JdkError};
 pub use manifest::Manifest;
@@ -52,10 +57,10 @@ fn corrupt(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> io::Er
     io::Error::new(io::ErrorKind::InvalidData, cause)
 }
 
-fn map(path: &Path) -> io::Result<Mmap> {
+fn map(file: &File) -> io::Result<Mmap> {
     // SAFETY: the file must not change while it is mapped. An installed JDK's image does not, which every JVM relies
-    // on. A jar's bytes are only ever copied out, and checked after that.
-    unsafe { Mmap::map(&File::open(path)?) }
+    // on. A jar's mapping is read only while it is being opened.
+    unsafe { Mmap::map(file) }
 }
 
 /// The error for an entry whose size passes [`MAX_ENTRY_SIZE`].
@@ -64,14 +69,13 @@ pub fn too_large(name: &[u8], size: u64) -> io::Error {
     io::Error::new(io::ErrorKind::FileTooLarge, format!("{name} has {size} bytes, more than the limit of {limit} MiB"))
 }
 
-/// Reads the entry `name` whole. It is held to the size that it states, so a zip bomb gains nothing by lying.
-fn read_limited(name: &[u8], size: u64, reader: impl io::Read) -> io::Result<Vec<u8>> {
+/// The bytes of the file `name` in `folder`.
+fn read_file(folder: &Path, name: &[u8]) -> io::Result<Vec<u8>> {
+    let mut file = File::open(folder.join(OsStr::from_bytes(name)))?;
+    let size = file.metadata()?.len();
     if size > MAX_ENTRY_SIZE {
         return Err(too_large(name, size));
     }
-    let mut bytes = Vec::with_capacity(size as usize + 1);
-    if io::Read::read_to_end(&mut reader.take(size + 1), &mut bytes)? as u64 != size {
-        return Err(corrupt(format!("{} does not have the {size} bytes that it states", name.escape_ascii())));
-    }
-    Ok(bytes)
+    let mut bytes = vec![0; size as usize];
+    file.read_exact(&mut bytes).map(|()| bytes)
 }

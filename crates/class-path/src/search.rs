@@ -1,12 +1,10 @@
 //! Searches a list of folders and jars for a class, in order.
 
-use std::ffi::OsStr;
-use std::fs::File;
-use std::os::unix::ffi::OsStrExt;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use crate::{Error, Jar, read_limited};
+use crate::{Error, Jar, read_file};
 
 /// Folders and jars, each opened when a search first reaches it. As with `java`, an entry that is missing or is not
 /// really a jar is passed over.
@@ -41,7 +39,10 @@ impl ClassPath {
         let file_name = [internal_name, b".class"].concat();
         for (source, entry) in &self.entries {
             let bytes = match entry.get_or_init(|| Entry::open(source)) {
-                Entry::Folder => read_file(source, &file_name)?,
+                Entry::Folder => match read_file(source, &file_name) {
+                    Err(error) if error.kind() == ErrorKind::FileTooLarge => return Err(Error::at(source)(error)),
+                    bytes => bytes.ok(),
+                },
                 Entry::Jar(jar) => jar.read(&file_name)?,
                 Entry::Unusable => None,
             };
@@ -61,10 +62,4 @@ impl Entry {
         }
         Jar::open(path).map_or(Entry::Unusable, Entry::Jar)
     }
-}
-
-fn read_file(folder: &Path, name: &[u8]) -> Result<Option<Vec<u8>>, Error> {
-    let Ok(file) = File::open(folder.join(OsStr::from_bytes(name))) else { return Ok(None) };
-    let Some(metadata) = file.metadata().ok().filter(|metadata| metadata.is_file()) else { return Ok(None) };
-    read_limited(name, metadata.len(), file).map(Some).map_err(Error::at(folder))
 }

@@ -18,12 +18,22 @@ pub struct Arguments {
 }
 
 impl Arguments {
+    /// The argument at `index`, whose descriptor starts with `letter`.
+    ///
+    /// # Safety
+    /// The method has such an argument.
+    #[inline(always)]
+    pub unsafe fn get(self, index: usize, letter: u8) -> Value {
+        // SAFETY: the caller's promise.
+        unsafe { Value::from_bits(letter, *self.registers.add(index)) }
+    }
+
     /// The arguments, by the method's descriptor.
     pub fn values(self) -> impl Iterator<Item = Value> {
         let receiver = (!self.method.is_static()).then_some(b'L');
         let letters = receiver.into_iter().chain(descriptor::parameters(self.method.descriptor()).map(|it| it[0]));
         // SAFETY: there is a register of that type for each parameter.
-        letters.enumerate().map(move |(index, letter)| unsafe { Value::from_bits(letter, *self.registers.add(index)) })
+        letters.enumerate().map(move |(index, letter)| unsafe { self.get(index, letter) })
     }
 }
 

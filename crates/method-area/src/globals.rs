@@ -37,6 +37,8 @@ plain! {
         pub(crate) method_handle_intrinsics: Table<Method>,
         /// The natives that have set up C's static variables, which a process that starts from an image lacks.
         pub native_initializers: Table<Method>,
+        /// The methods that concatenate strings, one for each descriptor.
+        pub concatenations: Table<Method>,
         /// The table of interned strings, and how many of its slots are taken.
         pub interned_strings: Root,
         pub interned_count: AtomicU32,

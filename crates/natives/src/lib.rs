@@ -5,6 +5,7 @@
 mod classes;
 mod fast_paths;
 mod libraries;
+mod loading;
 mod memory;
 mod registry;
 pub mod runtime;
@@ -16,10 +17,16 @@ use method_area::MethodRef;
 
 /// The Rust code for a method: always some for a native method, and for others if there is a fast path.
 pub fn bind(method: MethodRef) -> Option<Native> {
-    let find = |tables| method.class.loader.is_boot_or_platform().then(|| registry::find(tables, method)).flatten();
+    let find =
+        |tables: &[&[_]]| method.class.loader.is_boot_or_platform().then(|| registry::find(tables, method)).flatten();
     if !method.is_native() {
         let fast_path = runtime::settings().fast_paths.then(|| find(fast_paths::NATIVES)).flatten();
+        let fast_path =
+            fast_path.or_else(|| class_loader::settings().fast_paths.then(|| find(&[loading::NATIVES])).flatten());
         return fast_path.or_else(|| find(runtime::GUARDS)).or_else(|| find(fast_paths::PERMANENT));
+    }
+    if class_loader::bootstraps::is_joiner(method) {
+        return Some(fast_paths::concatenation::join);
     }
     let tables = [memory::NATIVES, classes::NATIVES, runtime::NATIVES, stack::NATIVES, libraries::NATIVES];
     Some(tables.into_iter().find_map(find).unwrap_or(jni::call_native))

@@ -25,7 +25,8 @@ pub static NATIVES: &[Natives] = natives! {
     "java/lang/Class" {
         "getDeclaredFields0" => declared_fields,
         "getDeclaredMethods0" => |thread: &Thread, class: ClassRef, public_only: bool| {
-            executables(thread, class, public_only, "java/lang/reflect/Method", |it| !it.name().starts_with(b"<"))
+            let is_shown = |it: &MethodRef| !it.name().starts_with(b"<") && !class_loader::bootstraps::is_invoker(*it);
+            executables(thread, class, public_only, "java/lang/reflect/Method", is_shown)
         },
         "getDeclaredConstructors0" => |thread: &Thread, class: ClassRef, public_only: bool| {
             executables(thread, class, public_only, "java/lang/reflect/Constructor", |it| it.is_constructor())

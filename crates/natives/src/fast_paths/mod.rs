@@ -7,6 +7,7 @@ mod arrays;
 mod big_integer;
 mod ciphers;
 mod coding;
+pub mod concatenation;
 mod digests;
 mod elementary;
 mod numbers;

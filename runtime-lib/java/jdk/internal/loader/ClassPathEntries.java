@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.MalformedURLException;
 import java.net.URL;
+import java.net.URLStreamHandler;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -17,13 +18,14 @@ import sun.net.www.ParseUtil;
 
 /**
  * Walks a {@link URLClassPath}'s URLs in its order, for the VM's index of them. The VM reads the files; whatever has to
- * do with URLs is here. Callers hold the {@code URLClassPath}'s lock.
+ * do with URLs is here.
  */
 final class ClassPathEntries {
     /** What {@link #next} returns for a URL that only the library can search. */
     private static final String FOREIGN = "";
 
     private final URLClassPath path;
+    private final URLStreamHandler jarHandler;
     private URL[] given = {};
     private int taken;
     /** From {@code Class-Path} attributes. They come before the rest of those given. */
@@ -37,8 +39,9 @@ final class ClassPathEntries {
         Manifest manifest;
     }
 
-    ClassPathEntries(URLClassPath path) {
+    ClassPathEntries(URLClassPath path, URLStreamHandler jarHandler) {
         this.path = path;
+        this.jarHandler = jarHandler;
     }
 
     /** The release whose classes a multi-release jar supplies, or 0. */
@@ -48,7 +51,7 @@ final class ClassPathEntries {
     }
 
     /** The file of the next entry, ending in a slash if it is a folder. Null if there is no more for now. */
-    String next() {
+    synchronized String next() {
         URL url;
         do {
             if (named.isEmpty() && taken == given.length && taken == (given = path.getURLs()).length) {
@@ -72,7 +75,7 @@ final class ClassPathEntries {
     }
 
     /** Notes the manifest of the jar that was just opened. False if only the library can follow its class path. */
-    boolean opened(byte[] manifest, String classPath) {
+    synchronized boolean opened(byte[] manifest, String classPath) {
         Entry entry = entries.get(entries.size() - 1);
         entry.manifestBytes = manifest;
         if (classPath == null) {
@@ -97,8 +100,27 @@ final class ClassPathEntries {
         return true;
     }
 
+    synchronized String location(int index) {
+        return entries.get(index).url.toString();
+    }
+
+    /** The URL of a file in an entry. Its name needs no escapes. */
+    @SuppressWarnings("deprecation")
+    URL url(int index, String name) {
+        URL url;
+        synchronized (this) {
+            url = entries.get(index).url;
+        }
+        try {
+            boolean isFolder = url.getFile().endsWith("/");
+            return new URL(isFolder ? url : new URL("jar", "", -1, url.toString().concat("!/"), jarHandler), name);
+        } catch (MalformedURLException e) {
+            return null;
+        }
+    }
+
     /** A class file for a loader to define. Null if its jar's manifest is malformed. */
-    Resource resource(int index, byte[] bytes) {
+    synchronized Resource resource(int index, byte[] bytes) {
         Entry entry = entries.get(index);
         if (entry.manifest == null && entry.manifestBytes != null) {
             try {

@@ -1,0 +1,154 @@
+//! An index of a Java class loader's folders and jars: one look-up finds a name in all the jars.
+//!
+//! It grows an entry at a time, as searches get that far. Folders are not indexed, since files may appear in them.
+
+use std::ffi::OsStr;
+use std::hash::BuildHasher;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+use std::{fs, io};
+
+use hashbrown::{DefaultHashBuilder, HashTable};
+
+use crate::{Jar, Manifest, read_file};
+
+const META_INF: &[u8] = b"META-INF/";
+const VERSIONS: &[u8] = b"META-INF/versions/";
+/// The lowest version that a multi-release jar can have a folder for.
+const BASE_RELEASE: u16 = 8;
+
+#[derive(Default)]
+pub struct Index {
+    entries: Vec<Entry>,
+    folders: Vec<u32>,
+    /// A row for each file of each jar.
+    files: HashTable<Place>,
+    hasher: DefaultHashBuilder,
+}
+
+enum Entry {
+    Folder(PathBuf),
+    Jar { jar: Jar, is_signed: bool },
+    Missing,
+}
+
+/// Where a file is, or in a folder where it may be.
+#[derive(Clone, Copy)]
+pub struct Place {
+    /// The position on the class path.
+    pub entry: u32,
+    /// The release whose folder in a multi-release jar it is in, or 0.
+    pub version: u16,
+    /// The length of that folder's name.
+    prefix: u16,
+    file: u32,
+    hash: u32,
+}
+
+/// What a jar's manifest says about loading from it.
+#[derive(Default)]
+pub struct JarManifest {
+    pub bytes: Option<Vec<u8>>,
+    pub class_path: Option<String>,
+}
+
+/// Something that only the JDK's own code does right, such as checking signatures or reporting a damaged jar.
+#[derive(Debug, PartialEq)]
+pub struct Unusual;
+
+/// The JDK finds a folder's entry by its name alone, too.
+pub(crate) fn without_slash(name: &[u8]) -> &[u8] {
+    name.strip_suffix(b"/").unwrap_or(name)
+}
+
+fn widen(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
+impl Index {
+    /// How many entries it has.
+    pub fn extent(&self) -> u32 {
+        self.entries.len() as u32
+    }
+
+    /// Appends a jar, or a folder if the path ends in a slash. `release` picks the files of a multi-release jar.
+    pub fn push(&mut self, path: &str, release: u16) -> Result<JarManifest, Unusual> {
+        let entry = self.extent();
+        if path.ends_with('/') {
+            // Like the JDK, stay with the folder that a link leads to now.
+            self.entries.push(Entry::Folder(fs::canonicalize(path).unwrap_or_else(|_| path.into())));
+            self.folders.push(entry);
+            return Ok(JarManifest::default());
+        }
+        let jar = match Jar::open(path) {
+            Err(error) if error.cause.kind() == io::ErrorKind::NotFound => {
+                self.entries.push(Entry::Missing);
+                return Ok(JarManifest::default());
+            }
+            jar => jar.map_err(|_| Unusual)?,
+        };
+        let bytes = jar.manifest_bytes().map_err(|_| Unusual)?;
+        let manifest = Manifest::parse(bytes.as_deref().unwrap_or_default()).map_err(|_| Unusual)?;
+        let is_multi_release = manifest.get("Multi-Release").is_some_and(|value| value.eq_ignore_ascii_case("true"));
+        let has_meta_file = |end: &[u8]| {
+            let is_same = |part: Option<&[u8]>, text| part.is_some_and(|part| part.eq_ignore_ascii_case(text));
+            jar.names().any(|name| {
+                is_same(name.get(..META_INF.len()), META_INF)
+                    && is_same(name.get(name.len().saturating_sub(end.len())..), end)
+            })
+        };
+        if has_meta_file(b"/INDEX.LIST") {
+            return Err(Unusual);
+        }
+        let is_signed = has_meta_file(b".SF");
+
+        self.files.reserve(jar.names().size_hint().0, |place| widen(place.hash));
+        for (file, name) in (0..).zip(jar.names().map(without_slash)) {
+            let versioned =
+                split_version(name).filter(|&(it, _)| is_multi_release && (BASE_RELEASE..=release).contains(&it));
+            for (version, rest) in [(0, name)].into_iter().chain(versioned) {
+                let (prefix, hash) = ((name.len() - rest.len()) as u16, self.hasher.hash_one(rest) as u32);
+                self.files
+                    .insert_unique(widen(hash), Place { entry, version, prefix, file, hash }, |it| widen(it.hash));
+            }
+        }
+        self.entries.push(Entry::Jar { jar, is_signed });
+        Ok(JarManifest { class_path: manifest.get("Class-Path").map(str::to_owned), bytes })
+    }
+
+    /// The places to try for `name`, from the entry `first` on, in order.
+    pub fn places(&self, name: &[u8], first: u32) -> Vec<Place> {
+        let hash = self.hasher.hash_one(name) as u32;
+        let has_name = |place: &Place| matches!(&self.entries[place.entry as usize], Entry::Jar { jar, .. } if jar.has_name(place.file as usize, place.prefix.into(), name));
+        let in_jars = self.files.iter_hash(widen(hash)).copied().filter(|place| place.hash == hash && has_name(place));
+        let in_folders = self.folders.iter().map(|&entry| Place { entry, version: 0, prefix: 0, file: 0, hash });
+        let mut places: Vec<Place> = in_jars.chain(in_folders).filter(|place| place.entry >= first).collect();
+        places.sort_unstable_by_key(|place| (place.entry, !place.version));
+        places.dedup_by_key(|place| place.entry);
+        places
+    }
+
+    pub fn exists(&self, place: Place, name: &[u8]) -> bool {
+        !matches!(&self.entries[place.entry as usize], Entry::Folder(folder) if !folder.join(OsStr::from_bytes(name)).exists())
+    }
+
+    pub fn read(&self, place: Place, name: &[u8]) -> Result<Option<Vec<u8>>, Unusual> {
+        match &self.entries[place.entry as usize] {
+            Entry::Folder(folder) => match read_file(folder, name) {
+                Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+                    Ok(None)
+                }
+                bytes => bytes.map(Some).map_err(|_| Unusual),
+            },
+            Entry::Jar { jar, is_signed: false } => jar.read_at(place.file as usize).map(Some).map_err(|_| Unusual),
+            _ => Err(Unusual),
+        }
+    }
+}
+
+/// The version in a name such as `META-INF/versions/11/a/B.class`, and the name that the file stands in for.
+fn split_version(name: &[u8]) -> Option<(u16, &[u8])> {
+    let (version, rest) = str::from_utf8(name.strip_prefix(VERSIONS)?).ok()?.split_once('/')?;
+    let is_plain = !version.starts_with(['0', '+']) && !rest.as_bytes().starts_with(META_INF);
+    Some((version.parse().ok().filter(|_| is_plain)?, rest.as_bytes()))
+}
