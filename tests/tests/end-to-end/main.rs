@@ -11,4 +11,5 @@ mod embedding;
 mod examples;
 mod harness;
 mod mutants;
+mod native_libraries;
 mod programs;

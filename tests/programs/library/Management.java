@@ -1,0 +1,105 @@
+// vm: -Xmx64m
+package library;
+
+import static support.Report.*;
+
+import com.sun.management.HotSpotDiagnosticMXBean;
+import java.lang.management.GarbageCollectorMXBean;
+import java.lang.management.ManagementFactory;
+import java.lang.management.MemoryPoolMXBean;
+import java.lang.management.MonitorInfo;
+import java.lang.management.ThreadInfo;
+import java.lang.management.ThreadMXBean;
+import java.util.Arrays;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
+import javax.management.MBeanAttributeInfo;
+import javax.management.MBeanServer;
+import javax.management.ObjectName;
+
+/** The platform's management beans. */
+public class Management {
+    static final ThreadMXBean THREADS = ManagementFactory.getThreadMXBean();
+
+    public static void main(String[] args) throws Exception {
+        memory();
+        deadlock();
+        long before = THREADS.getCurrentThreadCpuTime();
+        everyAttribute();
+        show("CPU time", THREADS.getCurrentThreadCpuTime() > before, THREADS.getThreadCpuTime(Long.MAX_VALUE));
+        var diagnostics = ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class);
+        show("options", diagnostics.getVMOption("MaxHeapSize").getValue(), diagnostics.getVMOption("UseCompressedOops").getValue());
+        attempt("unknown option", () -> diagnostics.getVMOption("Unknown"));
+    }
+
+    static long collections() {
+        return ManagementFactory.getGarbageCollectorMXBeans().stream().mapToLong(GarbageCollectorMXBean::getCollectionCount).sum();
+    }
+
+    static void memory() {
+        long before = collections(), size = new byte[8 << 20].length, peak = 0;
+        System.gc();
+        for (MemoryPoolMXBean pool : ManagementFactory.getMemoryPoolMXBeans()) {
+            peak = Math.max(peak, pool.getCollectionUsage() == null ? 0 : pool.getPeakUsage().getUsed());
+        }
+        long used = ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
+        show("memory", collections() > before, peak >= size, used < size);
+    }
+
+    static Thread start(String name, Runnable body) {
+        Thread thread = new Thread(body, name);
+        thread.setDaemon(true);
+        thread.start();
+        return thread;
+    }
+
+    static void holdThenEnter(Object monitor, CountDownLatch ready, Runnable next) {
+        synchronized (monitor) {
+            ready.countDown();
+            while (ready.getCount() > 0) Thread.yield();
+            next.run();
+        }
+    }
+
+    /** Two threads wait for each other, on a monitor and on a lock. */
+    static void deadlock() throws InterruptedException {
+        StringBuilder monitor = new StringBuilder();
+        Lock lock = new ReentrantLock();
+        CountDownLatch ready = new CountDownLatch(2);
+        Thread first = start("first", () -> holdThenEnter(monitor, ready, lock::lock));
+        Thread second = start("second", () -> {
+            lock.lock();
+            ready.countDown();
+            while (ready.getCount() > 0) Thread.yield();
+            holdThenEnter(monitor, ready, lock::unlock);
+        });
+        while (first.getState() != Thread.State.WAITING || second.getState() != Thread.State.BLOCKED) Thread.sleep(5);
+        show("deadlocked", THREADS.findDeadlockedThreads().length, THREADS.findMonitorDeadlockedThreads());
+        for (ThreadInfo info : THREADS.getThreadInfo(new long[] {first.getId(), second.getId()}, true, true)) {
+            show(info.getThreadName(), info.getThreadState(), info.getLockInfo().getClassName(), info.getLockOwnerName());
+            for (MonitorInfo held : info.getLockedMonitors()) {
+                show("  monitor", held.getClassName(), held.getLockedStackFrame().getMethodName());
+            }
+            Arrays.stream(info.getLockedSynchronizers()).forEach(held -> show("  lock", held.getClassName()));
+        }
+        show("counts", THREADS.getThreadInfo(second.getId()).getBlockedCount() > 0, THREADS.getThreadInfo(Long.MAX_VALUE));
+    }
+
+    /** An attribute may be unsupported, but must not lack its native. */
+    static void everyAttribute() throws Exception {
+        MBeanServer server = ManagementFactory.getPlatformMBeanServer();
+        int read = 0;
+        for (ObjectName name : server.queryNames(new ObjectName("java.*:*"), null)) {
+            for (MBeanAttributeInfo attribute : server.getMBeanInfo(name).getAttributes()) {
+                try {
+                    server.getAttribute(name, attribute.getName());
+                    read++;
+                } catch (RuntimeException failure) {
+                    if (!(failure.getCause() instanceof UnsupportedOperationException)) throw failure;
+                }
+            }
+        }
+        show("attributes", read > 100);
+    }
+}
