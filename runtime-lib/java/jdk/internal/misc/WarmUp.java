@@ -85,7 +85,7 @@ public final class WarmUp {
                 OUT.println(each.getResource("absent.properties"));
                 OUT.println(each.getResourceAsStream("absent.properties"));
                 OUT.println(Collections.list(each.getResources("META-INF/MANIFEST.MF")));
-                ServiceLoader.load(Runnable.class, each).forEach(OUT::println);
+                ServiceLoader.load(java.nio.file.spi.FileTypeDetector.class, each).forEach(OUT::println);
             }
             URLConnection connection = urls.findResource(resource).openConnection();
             connection.setUseCaches(false);

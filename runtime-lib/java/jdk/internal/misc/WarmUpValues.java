@@ -91,7 +91,7 @@ final class WarmUpValues {
         for (Map<String, Integer> map : maps) {
             for (String word : WORDS) {
                 map.merge(word, 1, Integer::sum);
-                map.computeIfAbsent(word + word, String::length);
+                map.computeIfAbsent("other", String::length);
                 map.compute(word, (key, count) -> count + 1);
                 print(map.putIfAbsent(word, 0), map.put(word, map.getOrDefault(word, 0)), map.containsKey(word));
             }
@@ -105,7 +105,7 @@ final class WarmUpValues {
         Collections.reverse(list);
         list.sort(Comparator.comparing(String::length).thenComparing(Comparator.reverseOrder()));
         list.sort(Comparator.comparingInt(String::length).reversed().thenComparingInt(String::hashCode));
-        print(list.subList(0, 2), list.indexOf("a"), list.remove(0), Collections.max(list), Collections.emptyMap());
+        print(list.remove(0), list.subList(0, 2), list.indexOf("a"), Collections.max(list), Collections.emptyMap());
         print(Collections.singletonList(1), Map.of("a", 1, "b", 2), Set.of(1, 2, 3), new EnumMap<>(Map.of(Month.MAY, 1)));
         int[] numbers = IntStream.range(0, 100).map(i -> i * 37 % 101).toArray();
         Arrays.sort(numbers);
