@@ -170,6 +170,25 @@ impl<T> Stored for Option<Ptr<T>> {
     }
 }
 
+impl Stored for Ref {
+    const SIZE: usize = 4;
+    const IS_REFERENCE: bool = true;
+
+    #[inline(always)]
+    unsafe fn load(address: *mut u8) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe { &*address.cast::<Root>() }.get()
+    }
+
+    #[inline(always)]
+    unsafe fn store(self, address: *mut u8) {
+        // SAFETY: the caller's promise.
+        let slot: &Root = unsafe { &*address.cast() };
+        slot.set(self);
+        cards::dirty_slot(slot);
+    }
+}
+
 impl Stored for Option<Object> {
     const SIZE: usize = 4;
     const IS_REFERENCE: bool = true;
@@ -183,9 +202,7 @@ impl Stored for Option<Object> {
     #[inline(always)]
     unsafe fn store(self, address: *mut u8) {
         // SAFETY: the caller's promise.
-        let slot: &Root = unsafe { &*address.cast() };
-        slot.set(self.map_or(Ref::NULL, Object::raw));
-        cards::dirty_slot(slot);
+        unsafe { self.map_or(Ref::NULL, Object::raw).store(address) }
     }
 }
 

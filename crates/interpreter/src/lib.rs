@@ -1,18 +1,30 @@
 //! The interpreter: translates bytecode to register code, and runs that.
+//!
+//! `entry` is where Rust calls Java. `tiers` asks `translate` for a method's code, which is made of `instructions` and
+//! runs on the `machine`. An instruction that names a constant is finished by `linking` when it first runs.
 
+mod entry;
+mod instructions;
+mod linking;
+mod machine;
 mod native;
+mod number;
+mod tiers;
+mod translate;
+mod unwind;
 
 use std::sync::OnceLock;
 
 use method_area::MethodRef;
 pub use native::{Arguments, Fast, Native, NativeFunction, Outcome, Parameter};
-use thread::{Thread, Throws, Value};
 
 pub struct Settings {
     /// The Rust code for a method: always some for a native method, and for others if there is a fast path.
     pub bind: fn(MethodRef) -> Option<Native>,
     /// Whether hot methods are translated again, with inlining.
     pub optimize: bool,
+    /// Whether hot code may take the values of static final fields for constants. Not so in code that is to be saved.
+    pub fold_statics: bool,
 }
 
 static SETTINGS: OnceLock<Settings> = OnceLock::new();
@@ -20,13 +32,9 @@ static SETTINGS: OnceLock<Settings> = OnceLock::new();
 /// Readies the interpreter, and returns it as the loader needs it.
 pub fn start(settings: Settings) -> &'static dyn class_loader::Java {
     assert!(SETTINGS.set(settings).is_ok(), "there is one VM per process");
-    &Interpreter
+    &entry::Interpreter
 }
 
-struct Interpreter;
-
-impl class_loader::Java for Interpreter {
-    fn invoke(&self, _thread: &Thread, _method: MethodRef, _arguments: &[Value]) -> Throws<Value> {
-        unimplemented!()
-    }
+fn settings() -> &'static Settings {
+    SETTINGS.get().expect("the interpreter is started")
 }

@@ -1,6 +1,6 @@
 //! A translated method: the record that its register code follows, and the tables that describe that code.
 
-use heap::{Slice, plain};
+use heap::{Link, Slice, plain};
 
 use crate::MethodRef;
 
@@ -23,10 +23,14 @@ plain! {
         pub locals: Slice<LocalRegister>,
         /// For a synchronized method, the register with the locked object.
         pub lock_register: u16,
+        /// Where a handler finds its exception.
+        pub exception_register: u16,
+        /// The translation that came next.
+        pub newer: Link<Code>,
         /// How many translations came before.
         pub generation: u8,
-        /// Whether the code still counts calls, to be translated again when they are many.
-        pub counts_calls: bool,
+        /// Whether the method's bytecode is all there is to it, without handlers, loops or a lock.
+        pub is_inlinable: bool,
     }
 
     /// An instruction that may throw, call or collect.

@@ -2,10 +2,10 @@
 
 use std::fmt;
 use std::ops::Deref;
-use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU8, AtomicU32};
 
-use heap::{Link, Ptr, Slice, plain};
+use heap::{LazySlice, Link, Ptr, Slice, plain};
 use parser::{Attributes, access, descriptor, mutf8};
 
 use crate::{ClassRef, Code, Dispatch, globals, hash};
@@ -37,8 +37,10 @@ plain! {
         pub code: Link<Code>,
         pub dispatch: Dispatch,
         pub(crate) member: Member,
-        /// The first translation, which records the receivers that its calls have seen.
-        pub profiled_code: Link<Code>,
+        /// The translation that counts calls. The optimised ones follow it through [`Code::newer`].
+        pub first_code: Link<Code>,
+        /// The class of the receivers that each virtual call has seen; see [`Method::receiver_at`].
+        receivers: LazySlice<AtomicU32>,
         /// A bit for each [`Annotation`], and the top one once they have been read.
         pub(crate) annotations: AtomicU8,
     }
@@ -159,7 +161,15 @@ impl Method {
     flag_tests!(is_abstract: ABSTRACT, is_native: NATIVE, is_synchronized: SYNCHRONIZED, is_varargs: VARARGS);
 
     pub(crate) fn new(member: Member, dispatch: Dispatch) -> Self {
-        Self { code: Link::default(), dispatch, member, profiled_code: Link::default(), annotations: AtomicU8::new(0) }
+        let (code, first_code, receivers, annotations) = Default::default();
+        Self { code, dispatch, member, first_code, receivers, annotations }
+    }
+
+    /// The profile word of the call at `bci`. Calls are at least three bytes apart.
+    pub fn receiver_at(&self, bci: u16) -> &'static AtomicU32 {
+        let length = || self.bytecode().map_or(0, |code| code.bytecode.len() / 3);
+        let make = || self.class.arena().collect((0..length()).map(|_| AtomicU32::new(0)));
+        &self.receivers.get_or_init(make)[usize::from(bci / 3)]
     }
 
     pub fn is_constructor(&self) -> bool {

@@ -89,7 +89,11 @@ pub fn set_up_from(origin: Origin, jdk: &Jdk, options: &Options, host: Host) -> 
         fast_paths: options.fast_paths && options.share != crate::options::Share::Auto,
         max_method_area: options.max_metaspace.map_or(usize::MAX, |size| size as usize),
         verbose_since: options.verbose_class.then_some(started),
-        java: interpreter::start(interpreter::Settings { bind: host.bind, optimize: options.fast_paths }),
+        java: interpreter::start(interpreter::Settings {
+            bind: host.bind,
+            optimize: options.fast_paths,
+            fold_statics: true,
+        }),
     });
     let directives = options.assertion_directives.iter().map(|it| (it.name.clone(), it.is_package, it.enabled));
     runtime::start(runtime::Settings {

@@ -6,7 +6,7 @@ use crate::reader::rows;
 use crate::{ConstantPool, Reader, Truncated};
 
 /// A view of the attributes of a class, member, record component or `Code` attribute.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Attributes<'a> {
     pub(crate) pool: ConstantPool<'a>,
     pub(crate) offset: u32,
@@ -190,7 +190,7 @@ fn skip_element_values(input: &mut Reader) -> Result<(), Truncated> {
 }
 
 /// A method's `Code` attribute (JVMS 4.7.3).
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Code<'a> {
     pub max_stack: u16,
     pub max_locals: u16,

@@ -80,7 +80,7 @@ pub struct MemberRef<'a> {
 ///
 /// [`get`](Self::get) takes any index. The other accessors are for indices known to be of the right kind: given
 /// another, they return nonsense, though they do not panic.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct ConstantPool<'a> {
     pub(crate) bytes: &'a [u8],
     offsets: &'a [u32],

@@ -1,0 +1,137 @@
+//! Moves, arithmetic, conversions and comparisons.
+
+use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Rem, Sub};
+
+use parser::bytecode::{Element, Kind, Operator};
+use thread::exception::ARITHMETIC;
+use thread::throw;
+
+use super::{Input, Op, Source, THIRD, body, first, pack, second};
+use crate::machine::Detour;
+use crate::number::Number;
+
+/// Copies to the result register. The accumulator stays as it is.
+pub fn copy(from: Input) -> Op {
+    first!(from => Op::acting([], body!(|m| {
+        m.set_register(m.immediate(THIRD), from.get::<i64>(m) as u64);
+        Ok(())
+    })))
+}
+
+/// Sets the result register. The accumulator stays as it is.
+pub fn set(bits: u64) -> Op {
+    let set = body!(|m| {
+        m.set_register(m.immediate(THIRD), pack(m.word(0), m.word(1)));
+        Ok(())
+    });
+    Op::acting([bits as u32, (bits >> 32) as u32], set)
+}
+
+/// A constant that was not known at translation.
+pub fn number(bits: u64) -> Op {
+    Op::producing([bits as u32, (bits >> 32) as u32], body!(|m| Ok(f64::from_bits(pack(m.word(0), m.word(1))))))
+}
+
+pub(super) fn map<T: Number, R: Number>(a: Input, function: impl Fn(T) -> R + Copy) -> Op {
+    first!(a => Op::producing([], body!(|m| Ok(function(a.get(m))))))
+}
+
+pub(super) fn combine<T: Number, U: Number, R: Number>(a: Input, b: Input, function: impl Fn(T, U) -> R + Copy) -> Op {
+    first!(a => second!(b => Op::producing([0], body!(|m| Ok(function(a.get(m), b.get(m)))))))
+}
+
+fn divide<T: Number>(a: Input, b: Input, function: impl Fn(T, T) -> T + Copy) -> Op {
+    first!(a => second!(b => Op::producing([0], body!(|m| match b.get::<T>(m) {
+        divisor if divisor.to_bits() != 0 => Ok(function(a.get(m), divisor)),
+        _ => Err(Detour::new(0, |_| throw(ARITHMETIC, "/ by zero"))),
+    }))))
+}
+
+pub fn binary(kind: Kind, operator: Operator, a: Input, b: Input) -> Op {
+    macro_rules! integer {
+        ($signed:ty, $unsigned:ty) => {
+            match operator {
+                Operator::Add => combine(a, b, <$signed>::wrapping_add),
+                Operator::Sub => combine(a, b, <$signed>::wrapping_sub),
+                Operator::Mul => combine(a, b, <$signed>::wrapping_mul),
+                Operator::Div => divide(a, b, <$signed>::wrapping_div),
+                Operator::Rem => divide(a, b, <$signed>::wrapping_rem),
+                Operator::Shl => combine(a, b, |a: $signed, b: i32| a.wrapping_shl(b as u32)),
+                Operator::Shr => combine(a, b, |a: $signed, b: i32| a.wrapping_shr(b as u32)),
+                Operator::Ushr => {
+                    combine(a, b, |a: $signed, b: i32| (a as $unsigned).wrapping_shr(b as u32) as $signed)
+                }
+                Operator::And => combine(a, b, <$signed as BitAnd>::bitand),
+                Operator::Or => combine(a, b, <$signed as BitOr>::bitor),
+                Operator::Xor => combine(a, b, <$signed as BitXor>::bitxor),
+            }
+        };
+    }
+    macro_rules! floating {
+        ($type:ty) => {
+            match operator {
+                Operator::Add => combine(a, b, <$type as Add>::add),
+                Operator::Sub => combine(a, b, <$type as Sub>::sub),
+                Operator::Mul => combine(a, b, <$type as Mul>::mul),
+                Operator::Div => combine(a, b, <$type as Div>::div),
+                _ => combine(a, b, <$type as Rem>::rem),
+            }
+        };
+    }
+    match kind {
+        Kind::Long => integer!(i64, u64),
+        Kind::Float => floating!(f32),
+        Kind::Double => floating!(f64),
+        _ => integer!(i32, u32),
+    }
+}
+
+pub fn negate(kind: Kind, a: Input) -> Op {
+    match kind {
+        Kind::Long => map(a, i64::wrapping_neg),
+        Kind::Float => map(a, <f32 as Neg>::neg),
+        Kind::Double => map(a, <f64 as Neg>::neg),
+        _ => map(a, i32::wrapping_neg),
+    }
+}
+
+/// Rust's casts round and saturate as the JVM's do.
+pub fn convert(from: Kind, to: Kind, a: Input) -> Op {
+    macro_rules! casts {
+        ($($from:ident $from_type:ty => $($to:ident $to_type:ty),*;)*) => {
+            match (from, to) {
+                $($((Kind::$from, Kind::$to) => map(a, |value: $from_type| value as $to_type),)*)*
+                _ => unreachable!("no bytecode makes this conversion"),
+            }
+        };
+    }
+    casts! {
+        Int i32 => Long i64, Float f32, Double f64;
+        Long i64 => Int i32, Float f32, Double f64;
+        Float f32 => Int i32, Long i64, Double f64;
+        Double f64 => Int i32, Long i64, Float f32;
+    }
+}
+
+pub fn narrow(to: Element, a: Input) -> Op {
+    match to {
+        Element::Boolean => map(a, |value: bool| value),
+        Element::Byte => map(a, |value: i8| value),
+        Element::Char => map(a, |value: u16| value),
+        _ => map(a, |value: i16| value),
+    }
+}
+
+/// Gives -1, 0 or 1, and `nan` if the operands are unordered.
+pub fn compare(kind: Kind, nan: i8, a: Input, b: Input) -> Op {
+    fn order<T: Number + PartialOrd, const NAN: i32>(a: Input, b: Input) -> Op {
+        combine(a, b, |a: T, b: T| a.partial_cmp(&b).map_or(NAN, |ordering| ordering as i32))
+    }
+    match (kind, nan) {
+        (Kind::Float, 1) => order::<f32, 1>(a, b),
+        (Kind::Float, _) => order::<f32, -1>(a, b),
+        (Kind::Double, 1) => order::<f64, 1>(a, b),
+        (Kind::Double, _) => order::<f64, -1>(a, b),
+        _ => order::<i64, 0>(a, b),
+    }
+}

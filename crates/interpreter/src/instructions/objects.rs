@@ -1,0 +1,131 @@
+//! Making objects, testing their classes, locking them and throwing them.
+
+use class_loader::{describe, instantiate};
+use heap::Ref;
+use method_area::{Class, ClassRef, DISPLAY_SIZE};
+use thread::exception::{CLASS_CAST, INCOMPATIBLE_CHANGE, INTERNAL};
+use thread::{Throws, thin, throw};
+
+use super::{Input, Op, Source, body, first};
+use crate::machine::{Detour, Instance, Machine, outside};
+use crate::number::Number;
+use crate::unwind;
+
+/// Takes an object from the thread's allocation buffer, if that has room.
+#[inline(always)]
+pub(super) fn allocate(m: Machine, class: ClassRef, size: usize) -> Option<Instance> {
+    let object = Instance::known(m.thread.mutator.bump(size)?);
+    object.at(0).store(class.offset());
+    Some(object)
+}
+
+pub fn new_object(class: ClassRef) -> Op {
+    let words = [class.offset(), class.layout.size];
+    let slowly = |m: Machine| Ok(m.producing(instantiate(m.thread, m.record(0))?.raw()).past(2));
+    if class.has_finalizer {
+        return Op::new(words, outside(slowly));
+    }
+    let quickly = body!(|m| match allocate(m, m.record(0), m.word(1) as usize) {
+        Some(object) => Ok(object.reference()),
+        None => Err(Detour::new(0, slowly)),
+    });
+    Op::producing(words, quickly)
+}
+
+#[inline(always)]
+pub(super) fn is_subtype(class: ClassRef, target: ClassRef) -> bool {
+    #[inline(never)]
+    fn search(class: ClassRef, target: ClassRef) -> bool {
+        class.is_subtype_of(target)
+    }
+    let is_in_display = || class.display.get(target.display_index as usize).is_some_and(|it| it.get() == Some(target));
+    class == target || is_in_display() || search(class, target)
+}
+
+/// Evaluates `$op` with `$is_subtype` bound to the cheapest test for subtypes of `$class`.
+macro_rules! with_subtype_test {
+    ($class:expr, $is_subtype:ident => $op:expr) => {
+        if $class.is_final() && !$class.is_array() {
+            let $is_subtype = |class: ClassRef, target: ClassRef| class == target;
+            $op
+        } else if ($class.display_index as usize) < DISPLAY_SIZE {
+            let $is_subtype = |class: ClassRef, target: ClassRef| {
+                class.display[target.display_index as usize % DISPLAY_SIZE].get() == Some(target)
+            };
+            $op
+        } else if $class.is_interface() {
+            // `contains` is vectorised, which costs more than it saves on so few.
+            #[allow(clippy::manual_contains)]
+            let $is_subtype = |class: ClassRef, target: ClassRef| class.all_interfaces.iter().any(|&it| it == target);
+            $op
+        } else {
+            let $is_subtype = is_subtype;
+            $op
+        }
+    };
+}
+
+pub fn instance_of(class: ClassRef, object: Input) -> Op {
+    with_subtype_test!(class, is_subtype => first!(object => Op::producing([class.offset()], body!(|m| {
+        Ok(Instance::new(object.get(m)).is_some_and(|object| is_subtype(object.class(), m.record(0))))
+    }))))
+}
+
+/// `refuse` is given the object's class and the wanted one.
+fn require_class(class: ClassRef, object: Input, refuse: impl Fn(ClassRef, ClassRef) -> Throws<Machine> + Copy) -> Op {
+    let fail = move |m: Machine| refuse(Instance::known(Ref::from_bits(m.accumulator)).class(), m.record::<Class>(0));
+    with_subtype_test!(class, is_subtype => first!(object => Op::acting([class.offset()], body!(|m| {
+        match Instance::new(object.get(m)) {
+            Some(it) if !is_subtype(it.class(), m.record(0)) => Err(Detour::new(it.reference().to_bits(), fail)),
+            _ => Ok(()),
+        }
+    }))))
+}
+
+pub fn check_cast(class: ClassRef, object: Input) -> Op {
+    require_class(class, object, |from, to| throw(CLASS_CAST, describe::failed_cast(from, to)))
+}
+
+/// What `invokeinterface` asks of its receiver, since the verifier does not.
+pub fn check_interface(interface: ClassRef, receiver: Input) -> Op {
+    require_class(interface, receiver, |class, interface| {
+        throw(INCOMPATIBLE_CHANGE, format!("Class {class} does not implement the requested interface {interface}"))
+    })
+}
+
+pub fn check_not_null(object: Input) -> Op {
+    first!(object => Op::acting([], body!(|m| object.object(m).map(drop))))
+}
+
+fn held(m: Machine) -> heap::Object {
+    Instance::known(Ref::from_bits(m.accumulator)).handle()
+}
+
+pub fn monitor_enter(object: Input) -> Op {
+    let slowly = |m: Machine| {
+        m.thread.monitor_enter(held(m));
+        Ok(m.past(0))
+    };
+    first!(object => Op::acting([], body!(|m| match object.object(m)? {
+        object if thin::try_enter(object.lock_word(), m.thread.thin_lock) => Ok(()),
+        object => Err(Detour::new(object.reference().to_bits(), slowly)),
+    })))
+}
+
+pub fn monitor_exit(object: Input) -> Op {
+    let slowly = |m: Machine| m.thread.monitor_exit(held(m)).map(|()| m.past(0));
+    first!(object => Op::acting([], body!(|m| match object.object(m)? {
+        object if thin::try_exit(object.lock_word(), m.thread.thin_lock) => Ok(()),
+        object => Err(Detour::new(object.reference().to_bits(), slowly)),
+    })))
+}
+
+pub fn throw_object(throwable: Input) -> Op {
+    let unwind = |m: Machine| Ok(unwind::throw(m.thread, held(m)));
+    first!(throwable => Op::acting([], body!(|m| Err(Detour::new(throwable.object(m)?.reference().to_bits(), unwind)))))
+}
+
+/// Stands where the translator saw no way to arrive.
+pub fn unreachable() -> Op {
+    Op::new([], outside(|_| throw(INTERNAL, "a subroutine returned to an unexpected place")))
+}

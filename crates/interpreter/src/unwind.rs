@@ -1,0 +1,66 @@
+//! Finding the handler of an exception (JVMS 2.10).
+
+use class_loader::{Resolver, materialize};
+use heap::Object;
+use method_area::{Class, Code};
+use thread::{Exception, Frame, Thread, Throws};
+
+use crate::entry;
+use crate::machine::Machine;
+
+/// Throws in the thread's top frame, and returns where to go on.
+#[cold]
+pub fn deliver(thread: &Thread, exception: Exception) -> Machine {
+    unwind(thread, materialize(thread, exception))
+}
+
+pub fn throw(thread: &Thread, throwable: Object) -> Machine {
+    unwind(thread, Ok(throwable))
+}
+
+/// An error in place of the throwable is a halt, which nothing catches.
+fn unwind(thread: &Thread, mut throwable: Throws<Object>) -> Machine {
+    // A handler can be its own range's, which makes a loop without a back edge.
+    thread.mutator.poll();
+    loop {
+        let frame = thread.top.get();
+        let machine = Machine::at(thread, frame);
+        let Some(code) = frame.code() else {
+            entry::fail(machine, throwable.map_or_else(|halt| halt, Exception::thrown));
+            return machine;
+        };
+        if let Some(ip) = find_handler(thread, &code, frame, &mut throwable) {
+            machine.set_register(code.exception_register, throwable.map_or(0, |it| it.raw().0.into()));
+            return Machine { ip, ..machine };
+        }
+        if code.method.is_synchronized() {
+            let lock = Object::read(frame.root(code.lock_register.into())).expect("the method has its lock");
+            if let (Err(not_held), Ok(_)) = (thread.monitor_exit(lock), &throwable) {
+                throwable = materialize(thread, not_held);
+            }
+        }
+        thread.top.set(frame.caller());
+    }
+}
+
+/// If resolving a catch type fails, that error takes the throwable's place.
+fn find_handler(thread: &Thread, code: &Code, frame: Frame, throwable: &mut Throws<Object>) -> Option<*const u8> {
+    if code.handlers.is_empty() {
+        return None;
+    }
+    // Inlined methods have no handlers.
+    let (method, bci) = code.activations(code.site_before(frame.ip)).last()?;
+    for handler in code.handlers.iter().filter(|handler| (handler.start..handler.end).contains(&bci)) {
+        let class = Class::of(*throwable.as_ref().ok()?);
+        let catches = match handler.catch_type {
+            0 => Ok(true),
+            index => Resolver::new(thread, method.class).class(index).map(|caught| class.is_subtype_of(caught)),
+        };
+        match catches {
+            Ok(true) => return Some(code.start().wrapping_add(handler.offset as usize)),
+            Ok(false) => {}
+            Err(error) => *throwable = materialize(thread, error),
+        }
+    }
+    None
+}
