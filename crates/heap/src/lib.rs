@@ -30,4 +30,5 @@ pub use layout::{ARRAY_BASE, ARRAY_LENGTH, HEADER_SIZE, LOCK_WORD, Layout, Shape
 pub use mutator::{Mutator, Scope};
 pub use plain::{LazySlice, Link, Plain, Ptr, Slice};
 pub use raw::{Ref, Root};
+pub use safepoint::let_kernel_fence;
 pub use verify::find_reachable;

@@ -3,9 +3,13 @@
 //! A mutator is *running*, and may touch objects, or *safe*, and may not. The world is stopped when all others are
 //! safe. A running mutator becomes safe only in [`Mutator::blocking`], so it must not block in any other way on a
 //! thread that may collect.
+//!
+//! A mutator writes its state and then reads the request; the stopping thread does the opposite. Each needs a fence in
+//! between. But states change at every JNI call and stops are rare, so the stopping thread has the kernel fence the
+//! others, where the kernel can.
 
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
+use std::sync::atomic::{AtomicBool, compiler_fence, fence};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
@@ -18,11 +22,22 @@ struct World {
 }
 
 static STOP_REQUESTED: AtomicBool = AtomicBool::new(false);
+static KERNEL_FENCES: AtomicBool = AtomicBool::new(false);
 static TURN: Mutex<()> = Mutex::new(());
 static WORLD: Mutex<World> = Mutex::new(World { mutators: Vec::new(), held_up: 0 });
 /// Heard only by the thread whose turn it is.
 static CHANGED: Condvar = Condvar::new();
 static RESUMED: Condvar = Condvar::new();
+
+fn membarrier(command: libc::c_int) -> bool {
+    // SAFETY: the call touches no memory.
+    unsafe { libc::syscall(libc::SYS_membarrier, command, 0, 0) == 0 }
+}
+
+/// Call this before the process has a second thread, or not at all: after that it takes milliseconds.
+pub fn let_kernel_fence() {
+    KERNEL_FENCES.store(membarrier(libc::MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED), Relaxed);
+}
 
 pub(crate) fn join(mutator: &'static Mutator) {
     WORLD.lock().mutators.push(mutator);
@@ -47,6 +62,9 @@ impl Turn<'_> {
         CHANGED.wait_while(&mut world, |world| world.held_up > 0);
         STOP_REQUESTED.store(true, SeqCst);
         world.mutators.iter().for_each(|mutator| mutator.poll_limit.store(0, SeqCst));
+        if world.mutators.len() > 1 && KERNEL_FENCES.load(Relaxed) {
+            assert!(membarrier(libc::MEMBARRIER_CMD_PRIVATE_EXPEDITED), "the kernel had agreed to fence");
+        }
         let is_in_the_way = |other: &&Mutator| !std::ptr::eq(*other, self.mutator) && other.running.load(SeqCst);
         CHANGED.wait_while(&mut world, |world| world.mutators.iter().any(is_in_the_way));
         let result = action(&world.mutators);
@@ -79,20 +97,35 @@ impl Mutator {
     #[inline]
     pub fn become_safe(&self) {
         assert!(self.pins.get() == 0, "a safepoint while objects are pinned");
-        self.running.store(false, SeqCst);
-        if STOP_REQUESTED.load(SeqCst) {
-            let _world = WORLD.lock();
-            CHANGED.notify_one();
+        if self.set_running(false) {
+            Self::tell_stopper();
         }
     }
 
     /// The other half of [`Mutator::blocking`].
     #[inline]
     pub fn become_running(&self) {
-        self.running.store(true, SeqCst);
-        if STOP_REQUESTED.load(SeqCst) {
+        if self.set_running(true) {
             self.wait_for_resume();
         }
+    }
+
+    /// Returns whether a stop is requested.
+    #[inline(always)]
+    fn set_running(&self, running: bool) -> bool {
+        self.running.store(running, Release);
+        if KERNEL_FENCES.load(Relaxed) {
+            compiler_fence(SeqCst)
+        } else {
+            fence(SeqCst)
+        }
+        STOP_REQUESTED.load(SeqCst)
+    }
+
+    #[cold]
+    fn tell_stopper() {
+        let _world = WORLD.lock();
+        CHANGED.notify_one();
     }
 
     #[cold]

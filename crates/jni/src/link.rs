@@ -1,7 +1,10 @@
 //! Finding the C function of a native method (JNI specification, "Resolving Native Method Names"), and calling it.
 
+use std::cell::Cell;
 use std::fmt::Write;
 use std::sync::LazyLock;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::{Acquire, Release};
 
 use class_loader::{Observer, call_static};
 use hashbrown::{HashMap, HashSet};
@@ -32,30 +35,48 @@ static LINKS: LazyLock<&Links> = LazyLock::new(|| {
     links
 });
 
+/// Counts the times that links were undone, each of which outdates what threads have cached.
+static EPOCH: AtomicU32 = AtomicU32::new(0);
+
+/// A method, the epoch, and the function that it had then.
+type Cached = Option<(MethodRef, u32, Function)>;
+const CACHED: usize = 61;
+
+thread_local! {
+    /// Spares a call the lock, which would take as long as all the rest of it.
+    static CACHE: [Cell<Cached>; CACHED] = const { [const { Cell::new(None) }; CACHED] };
+}
+
 impl Observer for Links {
     fn unloading(&self, dead: &HashSet<Ptr<Holder>>) {
         self.0.write().retain(|method, _| !dead.contains(&method.class.holder));
+        EPOCH.fetch_add(1, Release);
     }
 }
 
-pub fn register(method: MethodRef, address: usize) -> Function {
-    let function = Function::new(method, address);
-    LINKS.0.write().insert(method, function);
-    function
+/// With address 0, the method will be linked by name again.
+pub fn register(method: MethodRef, address: usize) {
+    match address {
+        0 => LINKS.0.write().remove(&method),
+        _ => LINKS.0.write().insert(method, Function::new(method, address)),
+    };
+    EPOCH.fetch_add(1, Release);
 }
 
-pub fn unregister(method: MethodRef) {
-    LINKS.0.write().remove(&method);
-}
-
-#[inline]
+#[inline(always)]
 pub fn function_of(thread: &Thread, method: MethodRef) -> Throws<Function> {
-    let known = LINKS.0.read().get(&method).copied();
-    known.map_or_else(|| link(thread, method), Ok)
+    let (index, epoch) = (method.offset() as usize % CACHED, EPOCH.load(Acquire));
+    match CACHE.with(|cache| cache[index].get()) {
+        Some((cached, then, function)) if (cached, then) == (method, epoch) => Ok(function),
+        _ => link(thread, method).inspect(|&found| CACHE.with(|cache| cache[index].set(Some((method, epoch, found))))),
+    }
 }
 
 #[cold]
 fn link(thread: &Thread, method: MethodRef) -> Throws<Function> {
+    if let Some(&function) = LINKS.0.read().get(&method) {
+        return Ok(function);
+    }
     for name in symbol_names(method) {
         let address = match if method.class.loader.is_boot() { library::find_deferred(thread, &name)? } else { 0 } {
             0 => ask_loader(thread, method, &name)?,
@@ -65,7 +86,7 @@ fn link(thread: &Thread, method: MethodRef) -> Throws<Function> {
             }
         };
         if address != 0 {
-            return Ok(register(method, address));
+            return Ok(*LINKS.0.write().entry(method).or_insert(Function::new(method, address)));
         }
     }
     throw(UNSATISFIED_LINK, format!("'{method}'"))

@@ -35,6 +35,7 @@ pub fn main() -> ExitCode {
     _ = stderr().write_all(command_line.notes.as_bytes());
     let failure = match jdk {
         Ok(jdk) => {
+            heap::let_kernel_fence();
             // The first thread's stack has whatever size the shell gave it.
             let stack_size = thread_life::native_stack_size(process::stack_size(&command_line.options));
             let builder = std::thread::Builder::new().name("main".into()).stack_size(stack_size);

@@ -106,8 +106,7 @@ pub fn register_natives(_: &Thread, class: ClassRef, first: *mut Registration, c
         match class.ancestry().find_map(|class| class.declared_method(name, descriptor)) {
             None => return refuse("name or signature does not match"),
             Some(method) if !method.is_native() => return refuse("is not declared as native"),
-            Some(method) if it.function == 0 => link::unregister(method),
-            Some(method) => _ = link::register(method, it.function),
+            Some(method) => link::register(method, it.function),
         }
         Ok(())
     }))

@@ -137,7 +137,7 @@ pub static TABLE: Table = table! {
     207 * 8 => [entry!(arrays::set_region)],
     215 => [
         entry!(classes::register_natives),
-        entry!(|_: &Thread, class: ClassRef| class.methods().for_each(link::unregister)),
+        entry!(|_: &Thread, class: ClassRef| class.methods().for_each(|method| link::register(method, 0))),
         entry!(monitor_enter),
         entry!(|thread: &Thread, object: Object| Status(thread.monitor_exit(object))),
         entry!(|_: &Thread, vm: &'static mut usize| *vm = invocation::java_vm() as usize),
