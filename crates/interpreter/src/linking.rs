@@ -10,7 +10,7 @@ use heap::Ptr;
 use method_area::{ClassRef, Dispatch, FieldRef, MethodRef, globals};
 use parser::bytecode::{self, Instruction, InvokeKind};
 use parser::{Constant, mutf8};
-use thread::exception::{ILLEGAL_ACCESS, INCOMPATIBLE_CHANGE, INSTANTIATION_ERROR, UNSUPPORTED_OPERATION};
+use thread::exception::{ILLEGAL_ACCESS, INSTANTIATION_ERROR, UNSUPPORTED_OPERATION};
 use thread::{Thread, Throws, throw};
 
 use crate::instructions::calls::{self, Callee};
@@ -21,7 +21,7 @@ use crate::{settings, tiers};
 /// Some calls take two instructions.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Part {
-    /// Loads the appendix of a dynamic call, or checks the receiver of an interface call.
+    /// Loads the appendix of a dynamic call, or checks that a receiver implements an interface.
     Prelude,
     Main,
 }
@@ -41,6 +41,7 @@ pub enum Link {
     NewArrays(ClassRef),
     CheckCast(ClassRef),
     CheckInterface(ClassRef),
+    CheckOwnInterface(ClassRef),
     InstanceOf(ClassRef),
     Call(Callee),
 }
@@ -61,6 +62,7 @@ impl Link {
             Link::NewArrays(class) => arrays::new_arrays(class),
             Link::CheckCast(class) => objects::check_cast(class, first),
             Link::CheckInterface(class) => objects::check_interface(class, first),
+            Link::CheckOwnInterface(class) => objects::check_own_interface(class, first),
             Link::InstanceOf(class) => objects::instance_of(class, first),
             Link::Call(callee) => calls::call(callee, count),
         }
@@ -115,10 +117,10 @@ pub fn resolve(resolver: Resolver, method: MethodRef, bci: u16, instruction: Ins
                 Loadable::Object(kept) => Link::KeptObject(method.class, kept),
             },
         },
-        Instruction::GetField(index) => Link::GetField(field(resolver, index, false)?),
-        Instruction::GetStatic(index) => Link::GetStatic(field(resolver, index, true)?),
-        Instruction::PutField(index) => Link::PutField(writable(field(resolver, index, false)?, method)?),
-        Instruction::PutStatic(index) => Link::PutStatic(writable(field(resolver, index, true)?, method)?),
+        Instruction::GetField(index) => Link::GetField(resolver.field_to_read(index, false)?),
+        Instruction::GetStatic(index) => Link::GetStatic(resolver.field_to_read(index, true)?),
+        Instruction::PutField(index) => Link::PutField(resolver.field_to_write(index, false, method)?),
+        Instruction::PutStatic(index) => Link::PutStatic(resolver.field_to_write(index, true, method)?),
         Instruction::New(index) => match resolver.class(index)? {
             class if class.is_abstract() || class.is_interface() => throw(INSTANTIATION_ERROR, class.to_string())?,
             class if Some(class) == globals().class_class.get() => throw(ILLEGAL_ACCESS, class.to_string())?,
@@ -137,49 +139,9 @@ pub fn resolve(resolver: Resolver, method: MethodRef, bci: u16, instruction: Ins
     })
 }
 
-fn field(resolver: Resolver, index: u16, is_static: bool) -> Throws<FieldRef> {
-    let field = resolver.field(index)?;
-    if field.is_static() == is_static {
-        return Ok(field);
-    }
-    let named = resolver.class(resolver.class.pool().member_ref(index).class_index)?;
-    throw(
-        INCOMPATIBLE_CHANGE,
-        format!("Expected {} field {named}.{}", staticness(is_static), mutf8::to_string(field.name())),
-    )
-}
-
-fn staticness(is_static: bool) -> &'static str {
-    if is_static { "static" } else { "non-static" }
-}
-
-fn writable(field: FieldRef, method: MethodRef) -> Throws<FieldRef> {
-    const FIRST_STRICT_VERSION: u16 = 53;
-    let initializer = if field.is_static() { "<clinit>" } else { "<init>" };
-    let culprit = if !field.is_final() {
-        return Ok(field);
-    } else if field.class != method.class {
-        format!("class ({}) than the field's declaring class", method.class)
-    } else if method.name() != initializer.as_bytes() && method.class.major_version >= FIRST_STRICT_VERSION {
-        format!("method ({}) than the initializer method {initializer} ", mutf8::to_string(method.name()))
-    } else {
-        return Ok(field);
-    };
-    let kind = staticness(field.is_static());
-    throw(ILLEGAL_ACCESS, format!("Update to {kind} final field {field} attempted from a different {culprit}"))
-}
-
 fn call(resolver: Resolver, caller: MethodRef, bci: u16, kind: InvokeKind, index: u16, part: Part) -> Throws<Link> {
-    let method = resolver.method(index)?;
-    if method.is_static() != (kind == InvokeKind::Static) {
-        let expectation = match kind {
-            InvokeKind::Static => "Expected static",
-            InvokeKind::Virtual => "Expecting non-static",
-            InvokeKind::Special | InvokeKind::Interface => "Expected instance not static",
-        };
-        return throw(INCOMPATIBLE_CHANGE, format!("{expectation} method '{method}'"));
-    }
-    let named = || resolver.class(caller.class.pool().member_ref(index).class_index);
+    let method = resolver.method_to_call(kind, index)?;
+    let named = || resolver.named_class(index);
     Ok(match (kind, part) {
         // An itable has a method only for classes that implement the method's own interface.
         (InvokeKind::Interface, Part::Prelude) => match named()? {
@@ -188,6 +150,7 @@ fn call(resolver: Resolver, caller: MethodRef, bci: u16, kind: InvokeKind, index
             }
             named => Link::CheckInterface(named),
         },
+        (InvokeKind::Special, Part::Prelude) => Link::CheckOwnInterface(caller.class),
         (_, Part::Prelude) => Link::KeptObject(caller.class, resolver.polymorphic_call(index)?.appendix),
         _ if method.is_method_handle_intrinsic() => Link::Call(method_handle_callee(resolver.thread, method)?),
         _ if method.is_signature_polymorphic() => {

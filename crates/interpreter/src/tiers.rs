@@ -31,6 +31,7 @@ pub fn count_call(ip: *const u8) -> bool {
     calls == 0
 }
 
+/// The code that a call of `method` runs. Making the first links its class, and runs nothing.
 #[inline]
 pub fn code_of(thread: &Thread, method: MethodRef) -> Throws<Ptr<Code>> {
     method.code.get().map_or_else(|| translate_first(thread, method), Ok)

@@ -3,7 +3,7 @@
 use class_loader::{describe, instantiate};
 use heap::Ref;
 use method_area::{Class, ClassRef, DISPLAY_SIZE};
-use thread::exception::{CLASS_CAST, INCOMPATIBLE_CHANGE, INTERNAL};
+use thread::exception::{CLASS_CAST, ILLEGAL_ACCESS, INCOMPATIBLE_CHANGE, INTERNAL};
 use thread::{Throws, thin, throw};
 
 use super::{Input, Op, Source, body, first};
@@ -90,6 +90,14 @@ pub fn check_cast(class: ClassRef, object: Input) -> Op {
 pub fn check_interface(interface: ClassRef, receiver: Input) -> Op {
     require_class(interface, receiver, |class, interface| {
         throw(INCOMPATIBLE_CHANGE, format!("Class {class} does not implement the requested interface {interface}"))
+    })
+}
+
+/// What `invokespecial` asks of its receiver inside an interface.
+pub fn check_own_interface(interface: ClassRef, receiver: Input) -> Op {
+    require_class(interface, receiver, |class, interface| {
+        let message = format!("Receiver class {class} must be the current class or a subtype of interface {interface}");
+        throw(ILLEGAL_ACCESS, message)
     })
 }
 

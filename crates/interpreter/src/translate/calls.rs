@@ -30,11 +30,13 @@ impl Translator<'_> {
         let mut count = usize::from(has_receiver) + descriptor::parameters(signature).count();
         let result = descriptor::return_type(signature)[0];
 
+        let is_special_in_interface =
+            || kind == Some(InvokeKind::Special) && class.is_interface() && pool.member_ref(index).name != b"<init>";
         let mut interface_check = None;
         if kind.is_none() || kind == Some(InvokeKind::Virtual) && linking::takes_appendix(self.thread, class, index) {
             self.push_linked(self.link(instruction, index, Part::Prelude), Part::Prelude, b'L');
             count += 1;
-        } else if kind == Some(InvokeKind::Interface) && !class.is_trusted {
+        } else if !class.is_trusted && (kind == Some(InvokeKind::Interface) || is_special_in_interface()) {
             interface_check = Some(self.link(instruction, index, Part::Prelude));
         }
         let mut link = self.link(instruction, index, Part::Main);
