@@ -180,8 +180,10 @@ pub fn constrain_field(ours: ClassRef, field: FieldRef) -> Throws<()> {
 /// signature-polymorphic methods it is their declaration, and each call must be linked.
 pub fn resolve_method(caller: Option<Resolver>, named: ClassRef, name: &[u8], descriptor: &[u8]) -> Throws<MethodRef> {
     let shown = || Method::describe(&named.to_string(), name, descriptor);
-    let polymorphic = named.look_up_polymorphic_method(name);
-    let found = polymorphic.or_else(|| named.look_up_method(name, descriptor));
+    let exact = named.look_up_method(name, descriptor);
+    let polymorphic =
+        exact.or_else(|| named.look_up_polymorphic_method(name)).filter(|it| it.is_signature_polymorphic());
+    let found = exact.or(polymorphic);
     let Some(method) = found else { return throw(NO_SUCH_METHOD, format!("'{}'", shown())) };
     if method.is_constructor() && method.class != named {
         return throw(
