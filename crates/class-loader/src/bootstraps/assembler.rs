@@ -118,6 +118,10 @@ impl Assembler {
     }
 
     fn class(&mut self, name: &[u8]) -> [u8; 2] {
+        // A hidden class can name itself only through its own entry, which is the first of this kind.
+        if let Some(own) = self.header.get(2..4).filter(|_| name == self.name) {
+            return [own[0], own[1]];
+        }
         let name = self.utf8(name);
         self.constant(7, &name, &[])
     }

@@ -13,7 +13,7 @@ use thread::{Thread, Throws, args, strings};
 
 use super::file::Image;
 use super::key::Key;
-use super::{STARTUP_IMAGE, resume};
+use super::{STARTUP_IMAGE, resume, uninitialized};
 use crate::process::{self, Host, Origin};
 
 /// Starts the value of each patched property while building. It must not be left anywhere in the image.
@@ -122,6 +122,8 @@ fn warm_up(thread: &Thread) -> Throws<Vec<String>> {
     let patched = thread.new_object_array_from(globals().string(), resume::PATCHED, |name| thread.new_string(name))?;
     call_static(thread, STARTUP_IMAGE, "warmUp", "([Ljava/lang/String;)V", args![patched])?;
     let names = property_names(thread);
+    uninitialized::forget(thread)?;
+    uninitialized::translate(thread)?;
     // No other thread runs, so this one does the work of those that clean up after the collector.
     loop {
         thread.mutator.collect(Collection::Full);

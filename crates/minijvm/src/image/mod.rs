@@ -8,6 +8,7 @@ mod cache;
 mod file;
 mod key;
 mod resume;
+mod uninitialized;
 
 use std::io;
 

@@ -104,10 +104,12 @@ final class StartupImage {
             Object holder = Slot.of(Thread.currentThread(), "java.lang.Thread", "holder").get();
             Slot.of(holder, "java.lang.Thread$FieldHolder", "terminatingThreadLocals").set(null);
         }
+        // A run may choose another handler for jars.
+        ((Map<?, ?>) Slot.of(null, "java.net.URL", "handlers").get()).remove("jar");
         // These numbers show in the names of classes.
         String proxies = "java.lang.reflect.Proxy$ProxyBuilder";
         ((AtomicLong) Slot.of(null, proxies, "nextUniqueNumber").get()).set(0);
-        ((AtomicInteger) Slot.of(null, proxies, "dynModuleCounter").get()).set(0);
+        ((AtomicInteger) Slot.of(null, proxies, "counter").get()).set(0);
     }
 
     /** Does what the common cleaner's thread would. */

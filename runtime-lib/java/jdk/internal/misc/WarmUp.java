@@ -99,7 +99,7 @@ public final class WarmUp {
         try (InputStream in = RELEASE.toUri().toURL().openStream()) {
             in.read();
         }
-        OUT.println(URI.create("https://host:1/a/../b?c=d#e").normalize().resolve("f").toURL().toURI());
+        OUT.println(URI.create("https://host:1/a/../b?c=d#e").normalize().resolve("f"));
     }
 
     private static void streams() throws IOException {

@@ -1,0 +1,83 @@
+//! Classes that an image has ready to run, but whose initialisers run in each process.
+
+use std::collections::HashSet;
+
+use class_loader::{Missing, Resolver, call_static, link, load};
+use method_area::{ClassRef, Loader, MethodRef, State, globals};
+use parser::bytecode::{self, Instruction, InvokeKind};
+use thread::{Thread, Throws, Value};
+
+/// The warm-up cannot help initialising these, which read properties that programs commonly set as they start, or
+/// count the processors. Nothing else keeps what their initialisers made.
+const FORGOTTEN: &[&str] =
+    &["java/math/BigInteger$RecursiveOp", "java/util/Arrays$LegacyMergeSort", "java/util/concurrent/ForkJoinPool"];
+
+/// Common classes that the warm-up must not run, one a line. A name that ends in `*` stands for its nested classes too.
+const TRANSLATED: &str = include_str!("translated.txt");
+
+/// Takes the [`FORGOTTEN`] classes back to being only linked.
+pub fn forget(thread: &Thread) -> Throws<()> {
+    let classes = Vec::from_iter(FORGOTTEN.iter().filter_map(|name| globals().boot_loader().find(name.as_bytes())));
+    for class in &classes {
+        for field in class.fields().filter(|field| field.is_static()) {
+            if field.is_reference() { Value::NULL } else { Value::Long(0) }.store_in_field(class.mirror(), &field);
+        }
+        class.set_state(class.state().min(State::Linked));
+    }
+    // Translated code takes it for granted that a class that was initialised stays so.
+    let methods = globals().holders().flat_map(|holder| holder.classes()).flat_map(|class| class.methods());
+    let translated = Vec::from_iter(methods.filter(|method| method.first_code.get().is_some()));
+    let users =
+        HashSet::<MethodRef>::from_iter(translated.iter().copied().filter(|&it| initializes(thread, it, &classes)));
+    for method in translated {
+        let mut versions = std::iter::successors(method.first_code.get(), |code| code.newer.get());
+        if users.contains(&method)
+            || versions.any(|code| code.inlined_calls.iter().any(|it| users.contains(&it.method)))
+        {
+            method.code.set(None);
+            method.first_code.set(None);
+            interpreter::translate(thread, method)?;
+        }
+    }
+    Ok(())
+}
+
+/// Whether `method` has an instruction that initialises one of `classes` (JVMS 5.5).
+fn initializes(thread: &Thread, method: MethodRef, classes: &[ClassRef]) -> bool {
+    let resolver = Resolver { may_load: false, ..Resolver::new(thread, method.class) };
+    let (code, mut bci) = (method.bytecode().map_or(&[][..], |code| code.bytecode), 0);
+    let instructions = std::iter::from_fn(|| {
+        let (instruction, next) = bytecode::decode(code, bci).ok()?;
+        bci = next;
+        Some(instruction)
+    });
+    let initialized = |instruction| match instruction {
+        Instruction::New(index) => resolver.class(index).ok(),
+        Instruction::GetStatic(index) | Instruction::PutStatic(index) => resolver.field(index).ok().map(|it| it.class),
+        Instruction::Invoke(InvokeKind::Static, index) => resolver.method(index).ok().map(|it| it.class),
+        _ => None,
+    };
+    instructions.filter_map(initialized).any(|class| classes.contains(&class))
+}
+
+/// Loads, links and translates the [`TRANSLATED`] classes. Not every release has every one.
+pub fn translate(thread: &Thread) -> Throws<()> {
+    let platform =
+        call_static(thread, "java/lang/ClassLoader", "getPlatformClassLoader", "()Ljava/lang/ClassLoader;", &[])?;
+    let find = |name: &[u8]| load(thread, Loader::of(platform.object()), name, Missing::ClassNotFound).ok();
+    let mut classes = Vec::new();
+    for line in TRANSLATED.lines() {
+        let Some(class) = find(line.trim_end_matches('*').as_bytes()) else { continue };
+        let nested = class.attributes().filter(|_| line.ends_with('*')).map(|it| it.nest_members()).unwrap_or_default();
+        classes.push(class);
+        classes.extend(nested.into_iter().filter_map(|index| find(class.pool().class_name(index))));
+    }
+    for class in classes {
+        link(thread, class)?;
+        class
+            .methods()
+            .filter(|it| it.bytecode().is_some())
+            .try_for_each(|it| interpreter::translate(thread, it).map(drop))?;
+    }
+    Ok(())
+}
