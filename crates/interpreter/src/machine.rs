@@ -1,9 +1,9 @@
 //! The state that passes from handler to handler in CPU registers, and dispatch.
 //!
 //! ```text
-//! instruction: handler i32 | result or third operand u16 | first operand u16 | words u32...
+//! instruction: handler u32 | result or third operand u16 | first operand u16 | words u32...
 //! ```
-//! The handler is an offset from a fixed function, so code can be saved and mapped by the same binary. A handler ends
+//! The handler is an offset in the binary, so code can be saved and mapped by the same one. A handler ends
 //! by calling the next one, which the optimiser makes a jump; `.ci/check-dispatch` checks that it did.
 //!
 //! A [`Machine`] only ever points at an instruction that the translator made from verified bytecode, in a frame of
@@ -11,7 +11,7 @@
 //! unsafe block here.
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicI32, AtomicU32, fence};
+use std::sync::atomic::{AtomicU32, fence};
 
 use heap::{ARRAY_LENGTH, LOCK_WORD, Object, Ptr, Ref, Stored};
 use method_area::{ClassRef, Code};
@@ -66,19 +66,20 @@ fn conjure<F: Copy>() -> F {
     unsafe { std::mem::zeroed() }
 }
 
-#[inline(never)]
-fn anchor() -> usize {
-    anchor as *const () as usize
+unsafe extern "C" {
+    /// The start of this binary, which the linker provides.
+    #[link_name = "__ehdr_start"]
+    safe static BINARY: u8;
 }
 
 /// A function as instructions hold it.
 pub fn offset_of(function: *const ()) -> u32 {
-    i32::try_from(function as isize - anchor() as isize).expect("functions are within 2 GB of each other") as u32
+    u32::try_from(function as usize - &raw const BINARY as usize).expect("the function is in this binary")
 }
 
 #[inline(always)]
-fn function_at(offset: i32) -> *const () {
-    (anchor as *const ()).wrapping_byte_offset(offset as isize)
+fn function_at(offset: u32) -> *const () {
+    (&raw const BINARY).wrapping_add(offset as usize).cast()
 }
 
 /// Leaves an instruction's usual path for a handler of its own, so that the usual path needs no stack frame.
@@ -173,7 +174,7 @@ impl Machine {
     #[inline(always)]
     pub fn handler(self) -> Handler {
         // SAFETY: see the module.
-        unsafe { std::mem::transmute(function_at(AtomicI32::from_ptr(self.ip.cast_mut().cast()).load(Acquire))) }
+        unsafe { std::mem::transmute(function_at(AtomicU32::from_ptr(self.ip.cast_mut().cast()).load(Acquire))) }
     }
 
     fn with_handler(self) -> (Self, Handler) {
@@ -232,7 +233,7 @@ impl Machine {
     #[inline(always)]
     pub fn native(self, index: usize) -> crate::Native {
         // SAFETY: see the module.
-        unsafe { std::mem::transmute(function_at(self.word(index) as i32)) }
+        unsafe { std::mem::transmute(function_at(self.word(index))) }
     }
 
     /// Makes this instruction run `handler` from now on, for all threads. Its words are already in place.
