@@ -1,5 +1,8 @@
 //! Class loading, step by step. An element is a class, so `elem/s` is classes per second.
 
+// The name under which the verifier's test support knows it.
+extern crate verifier as minijvm_verifier;
+
 mod corpus;
 #[expect(dead_code, reason = "the verifier's tests use the rest")]
 #[path = "../../crates/verifier/tests/support/library.rs"]
@@ -35,7 +38,7 @@ fn class_files(criterion: &mut Criterion) {
         bencher.iter(|| files.iter().for_each(|file| _ = black_box(check(file))));
     });
     group.bench_function("verify", |bencher| {
-        let verify = |class| minijvm_verifier::verify(class, &mut library.loader(class)).unwrap();
+        let verify = |class| verifier::verify(class, &mut library.loader(class)).unwrap();
         bencher.iter(|| parsed.iter().for_each(verify));
     });
 }

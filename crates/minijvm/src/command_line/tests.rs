@@ -28,6 +28,7 @@ fn commands() {
         ("Absent.java", run(Launch::Class("Absent.java".into()), &[])),
         ("-p mods -m app/app.Main -x", run(Launch::Module("app/app.Main".into()), &["-x"])),
         ("--source 17 script a", run(Launch::Source(compiler), &["script", "a"])),
+        ("'--source 17 -ea' script '--source a'", run(Launch::Source(compiler), &["script", "--source a"])),
         ("-version --nonsense", Command::Version),
         ("-showversion", Command::Usage),
         ("--list-modules", Command::ListModules),

@@ -24,6 +24,11 @@ impl Words {
         while self.from_file.is_empty() {
             let Some(word) = self.given.pop_front() else { break };
             match word.strip_prefix('@').filter(|path| self.expand_files && !path.is_empty()) {
+                // The kernel passes all of a `#!` line's options as one word.
+                None if word.starts_with("--source") && word.contains(' ') => {
+                    self.from_file =
+                        split_variable(&word).ok_or_else(|| Exit::error("Unmatched quote in --source"))?.into();
+                }
                 None => return Ok(Some(word)),
                 Some(escaped) if escaped.starts_with('@') => return Ok(Some(escaped.to_owned())),
                 Some(path) => {
