@@ -134,7 +134,7 @@ fn internals_are_out_of_reach() -> Result<()> {
     for result in [
         VM.for_name("jdk.internal.misc.Unsafe")?.call::<()>("getUnsafe", ()),
         VM.for_name("java.lang.Shutdown")?.call("halt0", (1,)),
-        VM.for_name("Sample$Lazy")?.call("<clinit>", ()),
+        VM.load_class("Sample$Lazy")?.call("<clinit>", ()),
         sample().new_instance(("a",))?.call("<init>", ("b",)),
         sample().call("greet", ()),
     ] {

@@ -13,7 +13,7 @@ use crate::registry::{Natives, natives};
 
 known_fields! { "java/util/zip/ZipEntry" { NAME: "name" Option<Object>, SIZE: "size" i64 } }
 
-pub static GUARDS: &[Natives] = natives! { "java/util/jar/JarFile" { "getInputStream" => check_size } };
+pub static GUARDS: &[Natives] = natives! { "java/util/zip/ZipFile" { "getInputStream" => check_size } };
 
 fn check_size(_: &Thread, _jar: Object, entry: Object) -> Throws<Fast<()>> {
     let size = SIZE.get(entry);
