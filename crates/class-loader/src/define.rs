@@ -9,6 +9,7 @@ use parser::{CheckOptions, ClassFile, FormatErrorKind, mutf8};
 use thread::exception::{CLASS_FORMAT, LINKAGE, NO_CLASS_DEF, OUT_OF_MEMORY, SECURITY, UNSUPPORTED_CLASS_VERSION};
 use thread::{Exception, Thread, Throws, throw};
 
+use crate::events::{Step, watch};
 use crate::supertypes::{self, Newcomer};
 use crate::{constraints, describe, settings, unload};
 
@@ -42,6 +43,10 @@ impl<'a> Definition<'a> {
 /// Makes the class in the method area and its mirror on the heap, and records it in its loader's dictionary.
 pub fn define(thread: &Thread, definition: &Definition) -> Throws<ClassRef> {
     let _scope = thread.scope();
+    watch(thread, Step::Define(definition), |&class| Some(class), || derive(thread, definition))
+}
+
+fn derive(thread: &Thread, definition: &Definition) -> Throws<ClassRef> {
     let &Definition { loader, bytes, hidden, protection_domain, .. } = definition;
     thread.check_native_stack()?;
     let image = settings().image_bytes;

@@ -7,6 +7,7 @@ use method_area::{Class, ClassRef, State, injected, known_fields};
 use thread::exception::{ERROR, INITIALIZER_ERROR, NO_CLASS_DEF, message_of};
 use thread::{Exception, Thread, Throws, Value, args, strings};
 
+use crate::events::{Step, watch};
 use crate::watched::{Participant, Watched};
 use crate::{Resolver, call_virtual, construct, invoke, is_instance, link, materialize};
 
@@ -48,6 +49,7 @@ fn initialize_new(thread: &Thread, class: ClassRef) -> Throws<()> {
         Ok(()) => run_initializer(thread, class),                          // 9
         Err(exception) => Err(remember_failure(thread, class, exception)), // 7
     };
+    let run = || watch(thread, Step::Initialize(class), |()| None, run);
     initialize_once(&LOCK, thread, &*class, run).unwrap_or_else(|| Err(could_not_initialize(class)))
 }
 

@@ -11,6 +11,7 @@ mod constants;
 mod constraints;
 mod define;
 pub mod describe;
+pub mod events;
 mod initialize;
 #[cfg(test)]
 mod interleavings;

@@ -8,6 +8,7 @@ use thread::exception::{CLASS_FORMAT, LINKAGE, VERIFY};
 use thread::{Exception, Thread, Throws, throw};
 use verifier::{Failure, Hierarchy};
 
+use crate::events::{Step, watch};
 use crate::{Missing, check_signature, describe, load};
 
 /// Links `class` and its supertypes.
@@ -17,6 +18,10 @@ pub fn link(thread: &Thread, class: ClassRef) -> Throws<()> {
 }
 
 fn link_new(thread: &Thread, class: ClassRef) -> Throws<()> {
+    watch(thread, Step::Link(class), |()| None, || verify_and_prepare(thread, class))
+}
+
+fn verify_and_prepare(thread: &Thread, class: ClassRef) -> Throws<()> {
     thread.check_native_stack()?;
     class.superclass.iter().chain(&*class.interfaces).try_for_each(|&supertype| link(thread, supertype))?;
     if !class.is_trusted && !class.is_magic_accessor {

@@ -5,6 +5,7 @@ use parser::{descriptor, mutf8};
 use thread::exception::{CLASS_NOT_FOUND, ILLEGAL_ARGUMENT, NO_CLASS_DEF};
 use thread::{Exception, Thread, Throws, args};
 
+use crate::events::{Step, watch};
 use crate::placeholders::{self, Stage};
 use crate::{call_virtual, constraints, is_instance, load_boot};
 
@@ -27,10 +28,12 @@ pub fn load(thread: &Thread, loader: LoaderRef, name: &[u8], missing: Missing) -
 
 fn load_unknown(thread: &Thread, loader: LoaderRef, name: &[u8], missing: Missing) -> Throws<ClassRef> {
     let _scope = thread.scope();
-    let found = with_dimensions(name, |element| match loader.find(element) {
-        None if loader.is_boot() => load_boot(thread, element),
-        None => ask_loader(thread, loader, element),
-        known => Ok(known),
+    let found = with_dimensions(name, |element| {
+        let ask = || if loader.is_boot() { load_boot(thread, element) } else { ask_loader(thread, loader, element) };
+        match loader.find(element) {
+            None => watch(thread, Step::Load(loader, element), |&found| found, ask),
+            known => Ok(known),
+        }
     });
     let not_found = |class| Exception::new(class, mutf8::to_string(name));
     match (found, missing) {

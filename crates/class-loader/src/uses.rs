@@ -1,9 +1,9 @@
 //! What an instruction requires of the member that it names, beyond resolution: the linking exceptions of JVMS 6.5.
 
-use method_area::{ClassRef, FieldRef, Method, MethodRef};
+use method_area::{ClassRef, FieldRef, Method, MethodRef, globals};
 use parser::bytecode::InvokeKind;
 use parser::mutf8;
-use thread::exception::{ILLEGAL_ACCESS, INCOMPATIBLE_CHANGE};
+use thread::exception::{ILLEGAL_ACCESS, INCOMPATIBLE_CHANGE, INSTANTIATION_ERROR};
 use thread::{Throws, throw};
 
 use crate::Resolver;
@@ -19,6 +19,15 @@ impl Resolver<'_> {
     /// The class in which entry `index` names a member.
     pub fn named_class(self, index: u16) -> Throws<ClassRef> {
         self.class(self.class.pool().member_ref(index).class_index)
+    }
+
+    /// For `new`.
+    pub fn class_to_instantiate(self, index: u16) -> Throws<ClassRef> {
+        match self.class(index)? {
+            class if class.is_abstract() || class.is_interface() => throw(INSTANTIATION_ERROR, class.to_string()),
+            class if Some(class) == globals().class_class.get() => throw(ILLEGAL_ACCESS, class.to_string()),
+            class => Ok(class),
+        }
     }
 
     /// A field as errors show it: by the class that the entry names, which may only inherit it.

@@ -12,6 +12,7 @@ mod generations;
 mod handle;
 mod layout;
 mod mutator;
+pub mod paths;
 mod plain;
 mod raw;
 mod references;

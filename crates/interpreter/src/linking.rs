@@ -10,7 +10,7 @@ use heap::Ptr;
 use method_area::{ClassRef, Dispatch, FieldRef, MethodRef, globals};
 use parser::bytecode::{self, Instruction, InvokeKind};
 use parser::{Constant, mutf8};
-use thread::exception::{ILLEGAL_ACCESS, INSTANTIATION_ERROR, UNSUPPORTED_OPERATION};
+use thread::exception::UNSUPPORTED_OPERATION;
 use thread::{Thread, Throws, throw};
 
 use crate::instructions::calls::{self, Callee};
@@ -121,11 +121,7 @@ pub fn resolve(resolver: Resolver, method: MethodRef, bci: u16, instruction: Ins
         Instruction::GetStatic(index) => Link::GetStatic(resolver.field_to_read(index, true)?),
         Instruction::PutField(index) => Link::PutField(resolver.field_to_write(index, false, method)?),
         Instruction::PutStatic(index) => Link::PutStatic(resolver.field_to_write(index, true, method)?),
-        Instruction::New(index) => match resolver.class(index)? {
-            class if class.is_abstract() || class.is_interface() => throw(INSTANTIATION_ERROR, class.to_string())?,
-            class if Some(class) == globals().class_class.get() => throw(ILLEGAL_ACCESS, class.to_string())?,
-            class => Link::New(class),
-        },
+        Instruction::New(index) => Link::New(resolver.class_to_instantiate(index)?),
         Instruction::NewReferenceArray(index) => Link::NewArray(array_of(resolver.class(index)?)?),
         Instruction::NewMultiArray(index, _) => Link::NewArrays(resolver.class(index)?),
         Instruction::CheckCast(index) => Link::CheckCast(resolver.class(index)?),

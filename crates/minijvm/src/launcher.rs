@@ -72,7 +72,8 @@ fn run_vm(jdk: &Jdk, command_line: &CommandLine) -> String {
     thread_life::end(&thread);
     _ = thread_life::adopt(&thread, Some("DestroyJavaVM"), false);
     _ = runtime::await_last_thread(&thread).and_then(|()| runtime::run_shutdown_hooks(&thread));
-    std::process::exit(status)
+    _ = runtime::halt(&thread, status);
+    unreachable!("the command's VM ends its process")
 }
 
 fn report_boot_failure(thread: &Thread, exception: Exception) {

@@ -1,7 +1,7 @@
 //! `java.lang.ClassLoader`: defining classes, and finding those that the VM already has.
 
 use class_loader::access::nest_host;
-use class_loader::{Definition, Hidden, define, find_loaded, initialize, link, load_boot, settings};
+use class_loader::{Definition, Hidden, define, events, find_loaded, initialize, link, load_boot, settings};
 use heap::{Array, NoCollection, Object};
 use method_area::{ClassRef, Loader, known_fields};
 use thread::exception::{ARRAY_INDEX, NO_CLASS_DEF, NULL_POINTER};
@@ -25,11 +25,16 @@ pub static NATIVES: &[Natives] = natives! {
         "defineClass0" => define_for_lookup,
         "defineClass1" => define_from_array,
         "defineClass2" => define_from_buffer,
-        "findLoadedClass0" => |_: &Thread, loader: Object, name: Option<Object>| {
-            find_loaded(Loader::existing(loader)?, &names::internal(name?))
+        "findLoadedClass0" => |thread: &Thread, loader: Object, name: Option<Object>| {
+            let name = names::internal(name?);
+            events::consult(thread, Some(loader), &name);
+            find_loaded(Loader::existing(loader)?, &name)
         },
         "findBootstrapClass" => |thread: &Thread, name: Option<Object>| {
-            name.map(names::internal).filter(|name| names::is_well_formed(name)).map(|name| load_boot(thread, &name))
+            name.map(names::internal).filter(|name| names::is_well_formed(name)).map(|name| {
+                events::consult(thread, None, &name);
+                load_boot(thread, &name)
+            })
         },
     }
 };

@@ -18,7 +18,7 @@ pub mod thread_dump;
 pub mod thread_life;
 mod vm;
 
-pub use shutdown::{await_last_thread, check_not_halted, halt, run_shutdown_hooks};
+pub use shutdown::{EXIT_WATCHER, Exit, await_last_thread, check_not_halted, halt, run_shutdown_hooks};
 
 use crate::registry::Natives;
 

@@ -1,5 +1,7 @@
 //! `java.lang.Shutdown`, and waiting for the threads that keep the VM alive (JVMS 5.7).
 
+use std::sync::OnceLock;
+
 use class_loader::call_static;
 use method_area::globals;
 use parking_lot::{Condvar, Mutex};
@@ -12,7 +14,7 @@ use crate::registry::{Natives, natives};
 const SHUTDOWN: &str = "java/lang/Shutdown";
 
 pub static NATIVES: &[Natives] = natives! {
-    "java/lang/Shutdown" { "beforeHalt" => |_: &Thread| (), "halt0" => halt }
+    "java/lang/Shutdown" { "beforeHalt" => |thread: &Thread| announce(thread, Exit::Begins), "halt0" => halt }
 };
 
 struct Life {
@@ -25,8 +27,24 @@ struct Life {
 static LIFE: Mutex<Life> = Mutex::new(Life { user_threads: Vec::new(), halted: None });
 static CHANGED: Condvar = Condvar::new();
 
+/// How far the VM has come in ending.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Exit {
+    /// The shutdown hooks have not run yet.
+    Begins,
+    Halts,
+}
+
+/// Hears of each stage from every thread that gets there.
+pub static EXIT_WATCHER: OnceLock<fn(&Thread, Exit)> = OnceLock::new();
+
+fn announce(thread: &Thread, stage: Exit) {
+    EXIT_WATCHER.get().inspect(|watcher| watcher(thread, stage));
+}
+
 /// Ends the process or, if that is another program's, only the VM.
-pub fn halt(_: &Thread, status: i32) -> Throws<()> {
+pub fn halt(thread: &Thread, status: i32) -> Throws<()> {
+    announce(thread, Exit::Halts);
     if !settings().is_embedded {
         std::process::exit(status);
     }
@@ -60,6 +78,7 @@ pub fn await_last_thread(thread: &Thread) -> Throws<()> {
 }
 
 pub fn run_shutdown_hooks(thread: &Thread) -> Throws<()> {
+    announce(thread, Exit::Begins);
     // Registering a hook initialises the class.
     if globals().boot_loader().find(SHUTDOWN.as_bytes()).is_some_and(|class| class.is_initialized()) {
         call_static(thread, SHUTDOWN, "shutdown", "()V", &[])?;
