@@ -7,6 +7,7 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use memmap2::Mmap;
+use nix::sys::memfd::{MFdFlags, memfd_create};
 use zip::{CompressionMethod, ZipArchive};
 use zlib_rs::{Inflate, InflateFlush};
 
@@ -32,11 +33,22 @@ pub struct Jar {
 impl Jar {
     pub fn open(path: impl AsRef<Path>) -> Result<Jar, Error> {
         let path = path.as_ref();
-        let open = |file| {
-            let archive = ZipArchive::new(Cursor::new(map(&file)?)).map_err(corrupt)?;
-            Ok(Jar { path: path.to_owned(), file, archive })
+        File::open(path).and_then(|file| Jar::in_file(path, file)).map_err(Error::at(path))
+    }
+
+    fn in_file(path: &Path, file: File) -> io::Result<Jar> {
+        let archive = ZipArchive::new(Cursor::new(map(&file)?)).map_err(corrupt)?;
+        Ok(Jar { path: path.to_owned(), file, archive })
+    }
+
+    /// The jar that is this one's entry `name`, if there is such an entry.
+    pub fn nested(&self, name: &str) -> Result<Option<Jar>, Error> {
+        let open = |bytes: Vec<u8>| {
+            let file = File::from(memfd_create("nested jar", MFdFlags::MFD_CLOEXEC)?);
+            file.write_all_at(&bytes, 0)?;
+            Jar::in_file(&self.path, file)
         };
-        File::open(path).and_then(open).map_err(Error::at(path))
+        self.read(name)?.map(open).transpose().map_err(Error::at(&self.path))
     }
 
     /// The bytes of the entry `name`, if there is one. More than [`MAX_ENTRY_SIZE`] is an error.
@@ -54,7 +66,7 @@ impl Jar {
     }
 
     /// The name of each entry, in the order of their indices.
-    pub(crate) fn names(&self) -> impl Iterator<Item = &[u8]> {
+    pub fn names(&self) -> impl Iterator<Item = &[u8]> {
         self.archive.file_names_raw()
     }
 

@@ -30,6 +30,10 @@ impl ClassPath {
         ClassPath { entries: entries.into_iter().map(|path| (path, OnceLock::new())).collect() }
     }
 
+    pub fn entries(&self) -> impl Iterator<Item = &Path> {
+        self.entries.iter().map(|(path, _)| path.as_path())
+    }
+
     /// The first class file for a name such as `java/lang/String`.
     pub fn find(&self, internal_name: &[u8]) -> Result<Option<Found<'_>>, Error> {
         // No class has such a name, and as a path it could lead out of a folder.
