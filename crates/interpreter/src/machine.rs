@@ -82,11 +82,12 @@ fn function_at(offset: u32) -> *const () {
     (&raw const BINARY).wrapping_add(offset as usize).cast()
 }
 
-/// Leaves an instruction's usual path for a handler of its own, so that the usual path needs no stack frame.
+/// Leaves an instruction's usual path, which then needs no stack frame and has a jump of its own.
 #[derive(Clone, Copy)]
 pub struct Detour {
     handler: Handler,
     accumulator: u64,
+    distance: isize,
 }
 
 impl Detour {
@@ -94,12 +95,19 @@ impl Detour {
     #[inline(always)]
     pub fn new(accumulator: u64, action: impl Fn(Machine) -> Throws<Machine> + Copy) -> Self {
         std::hint::cold_path();
-        Self { handler: outside(action), accumulator }
+        Self { handler: outside(action), accumulator, distance: 0 }
+    }
+
+    /// Goes to the label in a word.
+    #[inline(always)]
+    pub fn branch(from: Machine, word: usize) -> Self {
+        let to = from.to_label(word);
+        Self { handler: to.handler(), accumulator: to.accumulator, distance: to.ip as isize - from.ip as isize }
     }
 
     #[inline(always)]
     pub fn take(self, machine: Machine) -> Next {
-        Machine { accumulator: self.accumulator, ..machine }.jump(self.handler)
+        Machine { accumulator: self.accumulator, ..machine }.advance(self.distance).jump(self.handler)
     }
 }
 

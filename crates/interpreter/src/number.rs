@@ -92,4 +92,12 @@ macro_rules! with_stored_type {
         }
     };
 }
-pub(crate) use with_stored_type;
+
+/// As `with_stored_type!`, for reading, which is the same for all types of a size and sign.
+macro_rules! with_loaded_type {
+    ($letter:expr, $type:ident => $body:expr) => {
+        $crate::number::with_stored_type!(@arms $letter, $type, $body,
+            b'Z' | b'B' => i8, b'C' => u16, b'S' => i16, b'J' => i64, b'D' => f64, _ => i32)
+    };
+}
+pub(crate) use {with_loaded_type, with_stored_type};

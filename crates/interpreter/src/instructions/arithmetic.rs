@@ -6,25 +6,42 @@ use parser::bytecode::{Element, Kind, Operator};
 use thread::exception::ARITHMETIC;
 use thread::throw;
 
-use super::{Input, Op, Source, THIRD, body, first, pack, second};
-use crate::machine::Detour;
+use super::{Body, FIRST, Input, Op, SECOND, Source, THIRD, body, first, pack, second};
+use crate::machine::{Detour, Register};
 use crate::number::Number;
+
+pub(super) fn copying(from: impl Source) -> impl Body<()> {
+    body!(|m| {
+        m.set_register(m.immediate(THIRD), from.get::<i64>(m) as u64);
+        Ok(())
+    })
+}
 
 /// Copies to the result register. The accumulator stays as it is.
 pub fn copy(from: Input) -> Op {
-    first!(from => Op::acting([], body!(|m| {
-        m.set_register(m.immediate(THIRD), from.get::<i64>(m) as u64);
+    first!(from => Op::acting([], copying(from)))
+}
+
+pub(super) fn setting() -> impl Body<()> {
+    body!(|m| {
+        m.set_register(m.immediate(THIRD), pack(m.immediate(8), m.immediate(12)));
         Ok(())
-    })))
+    })
 }
 
 /// Sets the result register. The accumulator stays as it is.
 pub fn set(bits: u64) -> Op {
-    let set = body!(|m| {
-        m.set_register(m.immediate(THIRD), pack(m.word(0), m.word(1)));
-        Ok(())
+    Op::acting([bits as u32, (bits >> 32) as u32], setting())
+}
+
+/// Gives the value of `counter`, and adds `step` to it.
+pub fn post_increment(counter: Register, step: i16) -> Op {
+    let increment = body!(|m| {
+        let value: i32 = m.operand(FIRST);
+        m.set_register(m.immediate(FIRST), value.wrapping_add(m.immediate(SECOND)).to_bits());
+        Ok(value)
     });
-    Op::acting([bits as u32, (bits >> 32) as u32], set)
+    Op { halves: [0, counter], ..Op::producing([step as u32], increment) }
 }
 
 /// A constant that was not known at translation.
@@ -36,8 +53,16 @@ pub(super) fn map<T: Number, R: Number>(a: Input, function: impl Fn(T) -> R + Co
     first!(a => Op::producing([], body!(|m| Ok(function(a.get(m))))))
 }
 
+pub(super) fn combining<T: Number, U: Number, R>(
+    a: impl Source,
+    b: impl Source,
+    function: impl Fn(T, U) -> R + Copy,
+) -> impl Body<R> {
+    body!(|m| Ok(function(a.get(m), b.get(m))))
+}
+
 pub(super) fn combine<T: Number, U: Number, R: Number>(a: Input, b: Input, function: impl Fn(T, U) -> R + Copy) -> Op {
-    first!(a => second!(b => Op::producing([0], body!(|m| Ok(function(a.get(m), b.get(m)))))))
+    first!(a => second!(b => Op::producing([0], combining(a, b, function))))
 }
 
 fn divide<T: Number>(a: Input, b: Input, function: impl Fn(T, T) -> T + Copy) -> Op {

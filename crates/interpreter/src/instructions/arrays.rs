@@ -6,9 +6,9 @@ use parser::bytecode::Element;
 use thread::exception::{ARRAY_INDEX, ARRAY_STORE};
 use thread::{Throws, throw};
 
-use super::{Input, Op, Source, body, calls, first, objects, pack, second, third, unpack};
+use super::{Body, Input, Op, Source, body, calls, first, objects, pack, second, third, unpack};
 use crate::machine::{Detour, Instance, Machine, Place, outside};
-use crate::number::{Number, with_stored_type};
+use crate::number::{Number, with_loaded_type};
 
 pub fn letter_of(element: Element) -> u8 {
     b"ZBCSIJFDL"[element as usize]
@@ -28,14 +28,20 @@ fn element<T: Stored>(array: Instance, index: i32) -> Result<Place, Detour> {
     }
 }
 
+pub(super) fn measuring(array: impl Source) -> impl Body<i32> {
+    body!(|m| Ok(array.object(m)?.length() as i32))
+}
+
 pub fn length(array: Input) -> Op {
-    first!(array => Op::producing([], body!(|m| Ok(array.object(m)?.length() as i32))))
+    first!(array => Op::producing([], measuring(array)))
+}
+
+pub(super) fn reading<T: Stored>(array: impl Source, index: impl Source) -> impl Body<T> {
+    body!(|m| Ok(element::<T>(array.object(m)?, index.get(m))?.load()))
 }
 
 pub fn load(of: Element, array: Input, index: Input) -> Op {
-    with_stored_type!(letter_of(of), T => first!(array => second!(index => {
-        Op::producing([0], body!(|m| Ok(element::<T>(array.object(m)?, index.get(m))?.load::<T>())))
-    })))
+    with_loaded_type!(letter_of(of), T => first!(array => second!(index => Op::producing([0], reading::<T>(array, index)))))
 }
 
 /// `check` gives what to store in an array for a value.

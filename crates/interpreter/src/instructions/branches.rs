@@ -2,14 +2,14 @@
 //!
 //! A label is a word with the distance from its own instruction. In a jump or branch it is the last word.
 
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::compiler_fence;
+use std::sync::atomic::Ordering::Relaxed;
 
 use heap::space;
+use method_area::ClassRef;
 use parser::bytecode::{Condition, Kind};
 
-use super::{FIRST, Input, Op, Source, THIRD, body, first, second};
-use crate::machine::{Detour, Machine, Register};
+use super::{Body, FIRST, Input, Op, Source, THIRD, body, first, second};
+use crate::machine::{Detour, Instance, Machine, Register};
 use crate::number::Number;
 use crate::tiers;
 
@@ -45,15 +45,28 @@ impl Test {
     }
 }
 
-/// Evaluates `$op` with `$holds` bound to a function that tests `$condition` on two `$type`s. It is false for NaN.
+/// A function for each condition. All but `ne` are false for NaN.
+pub(super) mod holds {
+    macro_rules! comparisons {
+        ($($name:ident),*) => {$(
+            #[inline(always)]
+            pub fn $name<T: PartialOrd>(a: T, b: T) -> bool {
+                a.$name(&b)
+            }
+        )*};
+    }
+    comparisons!(eq, ne, lt, ge, gt, le);
+}
+
+/// Evaluates `$op` with `$holds` bound to the function that tests `$condition` on two `$type`s.
 macro_rules! with_condition {
     ($condition:expr, $holds:ident: $type:ty => $op:expr) => {
-        with_condition!(@arms $condition, $holds, $type, $op, Eq ==, Ne !=, Lt <, Ge >=, Gt >, Le <=)
+        with_condition!(@arms $condition, $holds, $type, $op, Eq eq, Ne ne, Lt lt, Ge ge, Gt gt, Le le)
     };
-    (@arms $condition:expr, $holds:ident, $type:ty, $op:expr, $($name:ident $operator:tt),*) => {
+    (@arms $condition:expr, $holds:ident, $type:ty, $op:expr, $($name:ident $function:ident),*) => {
         match $condition {
             $(Condition::$name => {
-                let $holds = |a: $type, b: $type| a $operator b;
+                let $holds = holds::$function::<$type>;
                 $op
             })*
         }
@@ -70,23 +83,25 @@ fn poll_here(m: Machine) -> Result<(), Detour> {
 }
 
 #[inline(always)]
-fn take_if(m: Machine, is_taken: bool) -> Machine {
-    if is_taken {
-        // Keeps this a branch: a conditional move would make all that follows wait for the operands.
-        compiler_fence(SeqCst);
-        m.to_label(1)
-    } else {
-        m.past(2)
-    }
+fn take_if(m: Machine, is_taken: bool) -> Result<Machine, Detour> {
+    if is_taken { Err(Detour::branch(m, 1)) } else { Ok(m.past(2)) }
 }
 
-fn branch_on<T: Number, const POLLS: bool>(a: Input, b: Input, holds: impl Fn(T, T) -> bool + Copy) -> Op {
-    first!(a => second!(b => Op::stepping([0, 0], body!(|m| {
+pub(super) fn branching<T: Number, const POLLS: bool>(
+    a: impl Source,
+    b: impl Source,
+    holds: impl Fn(T, T) -> bool + Copy,
+) -> impl Body<Machine> {
+    body!(|m| {
         if POLLS {
             poll_here(m)?;
         }
-        Ok(take_if(m, holds(a.get(m), b.get(m))))
-    }))))
+        take_if(m, holds(a.get(m), b.get(m)))
+    })
+}
+
+fn branch_on<T: Number, const POLLS: bool>(a: Input, b: Input, holds: impl Fn(T, T) -> bool + Copy) -> Op {
+    first!(a => second!(b => Op::stepping([0, 0], branching::<T, POLLS>(a, b, holds))))
 }
 
 pub fn branch(test: Test, a: Input, b: Input) -> Op {
@@ -107,31 +122,50 @@ pub fn branch_back(condition: Condition, a: Input, b: Input) -> Op {
     with_condition!(condition, holds: i32 => branch_on::<_, true>(a, b, holds))
 }
 
-/// The end of a counted loop: adds `step` to `counter`, and branches on its new value.
-pub fn step_and_branch_back(condition: Condition, counter: Register, step: i16, limit: Input) -> Op {
-    let op = with_condition!(condition, holds: i32 => second!(limit => Op::stepping([0, 0], body!(|m| {
+pub(super) fn counting(limit: impl Source, holds: impl Fn(i32, i32) -> bool + Copy) -> impl Body<Machine> {
+    body!(|m| {
         poll_here(m)?;
         let value = m.operand::<i32>(FIRST).wrapping_add(m.immediate::<i16>(THIRD).into());
         m.set_register(m.immediate(FIRST), value.to_bits());
-        Ok(take_if(m, holds(value, limit.get(m))))
-    }))));
+        take_if(m, holds(value, limit.get(m)))
+    })
+}
+
+/// The end of a counted loop: adds `step` to `counter`, and branches on its new value.
+pub fn step_and_branch_back(condition: Condition, counter: Register, step: i16, limit: Input) -> Op {
+    let op = with_condition!(condition, holds: i32 => second!(limit => Op::stepping([0, 0], counting(limit, holds))));
     Op { halves: [step as u16, counter], ..op }
 }
 
-/// Branches unless `object` is an instance of exactly the class at `class`.
-pub fn unless_class_is(object: Input, class: method_area::ClassRef) -> Op {
-    first!(object => Op::stepping([class.offset(), 0], body!(|m| {
-        let object = crate::machine::Instance::new(object.get(m));
-        Ok(take_if(m, object.is_none_or(|object| object.class().offset() != m.word(0))))
-    })))
+pub(super) fn guarding(object: impl Source) -> impl Body<Machine> {
+    body!(|m| match Instance::new(object.get(m)) {
+        Some(object) if object.class().offset() == m.word(0) => Ok(m.past(2)),
+        _ => {
+            std::hint::cold_path();
+            Err(Detour::branch(m, 1))
+        }
+    })
+}
+
+/// Branches unless `object` is an instance of exactly `class`.
+pub fn unless_class_is(object: Input, class: ClassRef) -> Op {
+    first!(object => Op::stepping([class.offset(), 0], guarding(object)))
+}
+
+pub(super) fn jumping() -> impl Body<Machine> {
+    body!(|m| Ok(m.to_label(0)))
 }
 
 pub fn jump() -> Op {
-    Op::stepping([0], body!(|m| Ok(m.to_label(0))))
+    Op::stepping([0], jumping())
+}
+
+pub(super) fn jumping_back() -> impl Body<Machine> {
+    body!(|m| poll_here(m).map(|()| m.to_label(0)))
 }
 
 pub fn jump_back() -> Op {
-    Op::stepping([0], body!(|m| poll_here(m).map(|()| m.to_label(0))))
+    Op::stepping([0], jumping_back())
 }
 
 pub fn poll() -> Op {

@@ -14,7 +14,7 @@ use method_area::{ClassRef, Dispatch, Method, MethodRef};
 use thread::exception::{NULL_POINTER, STACK_OVERFLOW};
 use thread::{Exception, FRAME_HEADER, Throws};
 
-use super::{FIRST, Input, Op, Source, THIRD, body, first, second};
+use super::{Body, FIRST, Input, Op, Source, THIRD, body, first, second};
 use crate::machine::{Detour, Instance, Machine, Register, offset_of, outside};
 use crate::number::Number;
 use crate::{Arguments, Native, tiers};
@@ -196,8 +196,16 @@ pub fn call(callee: Callee, count: usize) -> Op {
     }
 }
 
+pub(super) fn returning_nothing() -> impl Body<Machine> {
+    body!(|m| Ok(m.leave()))
+}
+
 pub fn return_nothing() -> Op {
-    Op::stepping([], body!(|m| Ok(m.leave())))
+    Op::stepping([], returning_nothing())
+}
+
+pub(super) fn returning(value: impl Source) -> impl Body<Machine> {
+    body!(|m| Ok(m.leave_with(value.get::<i64>(m).to_bits())))
 }
 
 /// An immediate is a 32-bit value.
@@ -206,7 +214,7 @@ pub fn return_value(value: Input) -> Op {
         Input::Immediate(_) => {
             second!(value => Op::stepping([0], body!(|m| Ok(m.leave_with(value.get::<i32>(m).to_bits())))))
         }
-        _ => first!(value => Op::stepping([], body!(|m| Ok(m.leave_with(value.get::<i64>(m).to_bits()))))),
+        _ => first!(value => Op::stepping([], returning(value))),
     }
 }
 

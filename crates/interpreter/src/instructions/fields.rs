@@ -6,9 +6,9 @@ use std::sync::atomic::fence;
 use heap::{ARRAY_BASE, Ref, Stored};
 use method_area::{Class, ClassRef, FieldRef};
 
-use super::{Input, Op, Source, body, first, third};
+use super::{Body, Input, Op, Source, body, first, third};
 use crate::machine::{Instance, Machine, Place};
-use crate::number::{Number, with_stored_type};
+use crate::number::{Number, with_loaded_type, with_stored_type};
 
 #[inline(always)]
 fn mirror_of(m: Machine) -> Instance {
@@ -23,18 +23,24 @@ pub(super) fn put<T: Stored, const VOLATILE: bool>(place: Place, value: T) {
     }
 }
 
+pub(super) fn reading<T: Stored>(object: impl Source) -> impl Body<T> {
+    body!(|m| Ok(object.object(m)?.at(m.word(0) as usize).load()))
+}
+
 pub fn get_field(field: FieldRef, object: Input) -> Op {
-    with_stored_type!(field.letter(), T => first!(object => {
-        Op::producing([field.offset], body!(|m| Ok(object.object(m)?.at(m.word(0) as usize).load::<T>())))
-    }))
+    with_loaded_type!(field.letter(), T => first!(object => Op::producing([field.offset], reading::<T>(object))))
+}
+
+pub(super) fn writing<T: Stored + Number, const VOLATILE: bool>(
+    object: impl Source,
+    value: impl Source,
+) -> impl Body<()> {
+    body!(|m| object.object(m).map(|object| put::<T, VOLATILE>(object.at(m.word(0) as usize), value.get(m))))
 }
 
 pub fn put_field(field: FieldRef, object: Input, value: Input) -> Op {
     fn op<T: Stored + Number, const VOLATILE: bool>(offset: u32, object: Input, value: Input) -> Op {
-        first!(object => third!(value => Op::acting([offset], body!(|m| {
-            put::<T, VOLATILE>(object.object(m)?.at(m.word(0) as usize), value.get(m));
-            Ok(())
-        }))))
+        first!(object => third!(value => Op::acting([offset], writing::<T, VOLATILE>(object, value))))
     }
     let op = with_stored_type!(field.letter(), T => if field.is_volatile() { op::<T, true> } else { op::<T, false> });
     op(field.offset, object, value)
@@ -42,7 +48,7 @@ pub fn put_field(field: FieldRef, object: Input, value: Input) -> Op {
 
 pub fn get_static(field: FieldRef) -> Op {
     let words = [field.class.offset(), field.offset];
-    with_stored_type!(field.letter(), T => {
+    with_loaded_type!(field.letter(), T => {
         Op::producing(words, body!(|m| Ok(mirror_of(m).at(m.word(1) as usize).load::<T>())))
     })
 }

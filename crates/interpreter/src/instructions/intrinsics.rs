@@ -4,11 +4,12 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use heap::{ARRAY_BASE, Ref};
+use method_area::globals;
 
 use super::arithmetic::{combine, map};
 use super::{Input, Op, Source, body, fields, first, second, third};
-use crate::machine::{Instance, Machine, Place, Register};
-use crate::number::with_stored_type;
+use crate::machine::{Detour, Instance, Machine, Place, Register};
+use crate::number::{with_loaded_type, with_stored_type};
 
 /// The static methods of one argument, by class, name and descriptor.
 pub fn unary(class: &[u8], name: &[u8], descriptor: &[u8]) -> Option<fn(Input) -> Op> {
@@ -55,6 +56,38 @@ pub fn binary(class: &[u8], name: &[u8], descriptor: &[u8]) -> Option<fn(Input, 
     })
 }
 
+/// The offsets of a `String`'s `value` and `coder`, as one word.
+fn string_fields() -> u32 {
+    let offset = |name: &[u8]| globals().string().fields().find(|field| field.name() == name).map_or(0, |it| it.offset);
+    offset(b"coder") << 16 | offset(b"value")
+}
+
+/// A string's bytes, and log2 of how many of them make a `char`.
+#[inline(always)]
+fn contents(string: Instance, fields: u32) -> (Instance, u8) {
+    (Instance::known(string.at(fields as u16 as usize).load()), string.at((fields >> 16) as usize).load())
+}
+
+/// `String.length`.
+pub fn string_length(string: Input) -> Op {
+    first!(string => Op::producing([string_fields()], body!(|m| {
+        let (bytes, shift) = contents(string.object(m)?, m.word(0));
+        Ok(bytes.length().wrapping_shr(shift.into()) as i32)
+    })))
+}
+
+/// `String.charAt`. It branches where that would throw.
+pub fn char_at(string: Input, index: Input) -> Op {
+    first!(string => second!(index => Op::producing([0, string_fields(), 0], body!(|m| {
+        let index = index.get::<i32>(m) as u32;
+        match Instance::new(string.get(m)).map(|string| contents(string, m.word(1))) {
+            Some((bytes, 0)) if index < bytes.length() => Ok(bytes.at((ARRAY_BASE + index) as usize).load::<u8>().into()),
+            Some((bytes, 1)) if index < bytes.length() / 2 => Ok(bytes.at((ARRAY_BASE + 2 * index) as usize).load::<u16>()),
+            _ => Err(Detour::branch(m, 2)),
+        }
+    }))))
+}
+
 pub fn get_class(object: Input) -> Op {
     first!(object => Op::producing([], body!(|m| Ok(object.object(m)?.class().layout.mirror.get()))))
 }
@@ -71,7 +104,7 @@ fn place(base: Ref, offset: i64) -> Place {
 
 /// `Unsafe.getInt` and its kin. x86-64 does not mind if the place is unaligned.
 pub fn unsafe_get(letter: u8, base: Input, offset: Input) -> Op {
-    with_stored_type!(letter, T => combine(base, offset, |base, offset| place(base, offset).load::<T>()))
+    with_loaded_type!(letter, T => combine(base, offset, |base, offset| place(base, offset).load::<T>()))
 }
 
 pub fn unsafe_put(letter: u8, is_volatile: bool, base: Register, offset: Input, value: Input) -> Op {

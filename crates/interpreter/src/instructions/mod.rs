@@ -9,6 +9,7 @@ pub mod arrays;
 pub mod branches;
 pub mod calls;
 pub mod fields;
+pub mod fusion;
 pub mod intrinsics;
 pub mod objects;
 
@@ -16,7 +17,7 @@ use heap::Ref;
 use thread::Exception;
 use thread::exception::NULL_POINTER;
 
-use crate::machine::{Detour, Handler, Instance, Machine, Register, handler};
+use crate::machine::{Detour, Handler, Instance, Machine, Next, Register, handler};
 use crate::number::Number;
 
 /// An instruction, before it is given its result register.
@@ -27,7 +28,7 @@ pub struct Op {
     pub unstored: Option<Handler>,
     /// The result or third operand, and the first operand.
     pub halves: [u16; 2],
-    words: [u32; 2],
+    words: [u32; 3],
     word_count: u8,
 }
 
@@ -52,51 +53,28 @@ impl Input {
 impl Op {
     #[inline(always)]
     pub fn new<const N: usize>(words: [u32; N], handler: Handler) -> Self {
-        const { assert!(N <= 2) };
+        const { assert!(N <= 3) };
         let words = std::array::from_fn(|index| words.get(index).copied().unwrap_or(0));
         Self { handler, unstored: None, halves: [0; 2], words, word_count: N as u8 }
     }
 
     /// An instruction with a result.
     #[inline(always)]
-    fn producing<const N: usize, T: Number>(
-        words: [u32; N],
-        compute: impl Fn(Machine) -> Result<T, Detour> + Copy,
-    ) -> Self {
-        let stored = Self::stepping(
-            words,
-            #[inline(always)]
-            move |m| Ok(m.producing(compute(m)?).past(N)),
-        );
-        let unstored = Self::stepping(
-            words,
-            #[inline(always)]
-            move |m| Ok(m.accumulating(compute(m)?).past(N)),
-        );
-        Self { unstored: Some(unstored.handler), ..stored }
+    fn producing<const N: usize, T: Number>(words: [u32; N], compute: impl Body<T>) -> Self {
+        let unstored = Some(step_handler(without_result::<N, T>(compute)));
+        Self { unstored, ..Self::stepping(words, with_result::<N, T>(compute)) }
     }
 
     /// An instruction without a result. It leaves the accumulator as it is.
     #[inline(always)]
-    fn acting<const N: usize>(words: [u32; N], act: impl Fn(Machine) -> Result<(), Detour> + Copy) -> Self {
-        Self::stepping(
-            words,
-            #[inline(always)]
-            move |m| act(m).map(|()| m.past(N)),
-        )
+    fn acting<const N: usize>(words: [u32; N], act: impl Body<()>) -> Self {
+        Self::stepping(words, then::<N>(act))
     }
 
     /// An instruction that says where to go on.
     #[inline(always)]
-    fn stepping<const N: usize>(words: [u32; N], step: impl Fn(Machine) -> Result<Machine, Detour> + Copy) -> Self {
-        let run = handler(
-            #[inline(always)]
-            move |m| match step(m) {
-                Ok(next) => next.dispatch(),
-                Err(detour) => detour.take(m),
-            },
-        );
-        Self::new(words, run)
+    fn stepping<const N: usize>(words: [u32; N], step: impl Body<Machine>) -> Self {
+        Self::new(words, step_handler(step))
     }
 
     pub fn words(&self) -> &[u32] {
@@ -197,9 +175,41 @@ macro_rules! body {
 }
 use {body, first, second, specialize, third};
 
+/// What an instruction does on its usual path. One that gives the next [`Machine`] is a *step*.
+trait Body<T>: Fn(Machine) -> Result<T, Detour> + Copy {}
+impl<T, F: Fn(Machine) -> Result<T, Detour> + Copy> Body<T> for F {}
+
 #[inline(always)]
 fn as_body<T, F: Fn(Machine) -> Result<T, Detour> + Copy>(body: F) -> F {
     body
+}
+
+fn with_result<const WORDS: usize, T: Number>(compute: impl Body<T>) -> impl Body<Machine> {
+    body!(|m| Ok(m.producing(compute(m)?).past(WORDS)))
+}
+
+fn without_result<const WORDS: usize, T: Number>(compute: impl Body<T>) -> impl Body<Machine> {
+    body!(|m| Ok(m.accumulating(compute(m)?).past(WORDS)))
+}
+
+fn then<const WORDS: usize>(act: impl Body<()>) -> impl Body<Machine> {
+    body!(|m| act(m).map(|()| m.past(WORDS)))
+}
+
+#[inline(always)]
+fn run_step(machine: Machine, step: impl Body<Machine>) -> Next {
+    match step(machine) {
+        Ok(next) => next.dispatch(),
+        Err(detour) => detour.take(machine),
+    }
+}
+
+#[inline(always)]
+fn step_handler(step: impl Body<Machine>) -> Handler {
+    handler(
+        #[inline(always)]
+        move |machine| run_step(machine, step),
+    )
 }
 
 #[inline(always)]

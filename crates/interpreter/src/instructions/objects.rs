@@ -6,7 +6,7 @@ use method_area::{Class, ClassRef, DISPLAY_SIZE};
 use thread::exception::{CLASS_CAST, ILLEGAL_ACCESS, INCOMPATIBLE_CHANGE, INTERNAL};
 use thread::{Throws, thin, throw};
 
-use super::{Input, Op, Source, body, first};
+use super::{Body, Input, Op, Source, body, first};
 use crate::machine::{Detour, Instance, Machine, outside};
 use crate::number::Number;
 use crate::unwind;
@@ -38,20 +38,20 @@ pub(super) fn is_subtype(class: ClassRef, target: ClassRef) -> bool {
     fn search(class: ClassRef, target: ClassRef) -> bool {
         class.is_subtype_of(target)
     }
-    let is_in_display = || class.display.get(target.display_index as usize).is_some_and(|it| it.get() == Some(target));
-    class == target || is_in_display() || search(class, target)
+    class == target || is_in_display(class, target) || search(class, target)
+}
+
+/// Never true of a `target` that has no place in displays.
+#[inline(always)]
+pub(super) fn is_in_display(class: ClassRef, target: ClassRef) -> bool {
+    class.display[target.display_index as usize % DISPLAY_SIZE].get() == Some(target)
 }
 
 /// Evaluates `$op` with `$is_subtype` bound to the cheapest test for subtypes of `$class`.
 macro_rules! with_subtype_test {
     ($class:expr, $is_subtype:ident => $op:expr) => {
-        if $class.is_final() && !$class.is_array() {
-            let $is_subtype = |class: ClassRef, target: ClassRef| class == target;
-            $op
-        } else if ($class.display_index as usize) < DISPLAY_SIZE {
-            let $is_subtype = |class: ClassRef, target: ClassRef| {
-                class.display[target.display_index as usize % DISPLAY_SIZE].get() == Some(target)
-            };
+        if ($class.display_index as usize) < DISPLAY_SIZE {
+            let $is_subtype = is_in_display;
             $op
         } else if $class.is_interface() {
             // `contains` is vectorised, which costs more than it saves on so few.
@@ -72,18 +72,30 @@ pub fn instance_of(class: ClassRef, object: Input) -> Op {
 }
 
 /// `refuse` is given the object's class and the wanted one.
-fn require_class(class: ClassRef, object: Input, refuse: impl Fn(ClassRef, ClassRef) -> Throws<Machine> + Copy) -> Op {
+pub(super) fn requiring(
+    object: impl Source,
+    is_subtype: impl Fn(ClassRef, ClassRef) -> bool + Copy,
+    refuse: impl Fn(ClassRef, ClassRef) -> Throws<Machine> + Copy,
+) -> impl Body<()> {
     let fail = move |m: Machine| refuse(Instance::known(Ref::from_bits(m.accumulator)).class(), m.record::<Class>(0));
-    with_subtype_test!(class, is_subtype => first!(object => Op::acting([class.offset()], body!(|m| {
-        match Instance::new(object.get(m)) {
-            Some(it) if !is_subtype(it.class(), m.record(0)) => Err(Detour::new(it.reference().to_bits(), fail)),
-            _ => Ok(()),
-        }
-    }))))
+    body!(|m| match Instance::new(object.get(m)) {
+        Some(it) if !is_subtype(it.class(), m.record(0)) => Err(Detour::new(it.reference().to_bits(), fail)),
+        _ => Ok(()),
+    })
+}
+
+fn require_class(class: ClassRef, object: Input, refuse: impl Fn(ClassRef, ClassRef) -> Throws<Machine> + Copy) -> Op {
+    with_subtype_test!(class, is_subtype => first!(object => {
+        Op::acting([class.offset()], requiring(object, is_subtype, refuse))
+    }))
+}
+
+pub(super) fn refuse_cast(from: ClassRef, to: ClassRef) -> Throws<Machine> {
+    throw(CLASS_CAST, describe::failed_cast(from, to))
 }
 
 pub fn check_cast(class: ClassRef, object: Input) -> Op {
-    require_class(class, object, |from, to| throw(CLASS_CAST, describe::failed_cast(from, to)))
+    require_class(class, object, refuse_cast)
 }
 
 /// What `invokeinterface` asks of its receiver, since the verifier does not.

@@ -5,7 +5,7 @@
 
 use smallvec::SmallVec;
 
-use crate::instructions::{Op, branches, objects};
+use crate::instructions::{Op, branches, fusion, objects};
 use crate::machine::{Handler, Register, offset_of};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,6 +28,8 @@ struct Fixup {
 #[derive(Default)]
 pub struct Assembler {
     words: Vec<u32>,
+    /// Where each instruction starts, and its handler.
+    instructions: Vec<(usize, Handler)>,
     bindings: Vec<Binding>,
     fixups: Vec<Fixup>,
     /// A jump that comes before the waiting labels.
@@ -41,7 +43,7 @@ pub struct Assembler {
 
 impl Assembler {
     pub fn with_capacity(words: usize) -> Self {
-        Self { words: Vec::with_capacity(words), ..Self::default() }
+        Self { words: Vec::with_capacity(words), instructions: Vec::with_capacity(words / 3), ..Self::default() }
     }
 
     pub fn label(&mut self) -> Label {
@@ -115,8 +117,8 @@ impl Assembler {
     #[inline]
     fn append(&mut self, op: &Op) -> usize {
         let start = self.words.len();
-        self.words
-            .extend([offset_of(op.handler as *const ()), u32::from(op.halves[1]) << 16 | u32::from(op.halves[0])]);
+        self.instructions.push((start, op.handler));
+        self.words.extend([0, u32::from(op.halves[1]) << 16 | u32::from(op.halves[0])]);
         self.words.extend(op.words());
         start
     }
@@ -143,13 +145,13 @@ impl Assembler {
         self.last_branch = Some((self.words.len(), opposite));
     }
 
-    /// Takes back the instructions from `start` on, which have no labels.
-    pub fn truncate(&mut self, start: usize) {
-        self.words.truncate(start);
+    /// Takes back the last instruction, which has no label.
+    pub fn take_back(&mut self) {
+        self.instructions.pop().into_iter().for_each(|(start, _)| self.words.truncate(start));
     }
 
     pub fn set_handler(&mut self, start: usize, handler: Handler) {
-        self.words[start] = offset_of(handler as *const ());
+        self.instructions.iter_mut().rfind(|instruction| instruction.0 == start).expect("an instruction").1 = handler;
     }
 
     /// The register at a position that is counted in halves of words.
@@ -173,10 +175,15 @@ impl Assembler {
         &self.words
     }
 
-    pub fn finish(&mut self) -> &[u32] {
+    pub fn finish(&mut self, fuses: bool) -> &[u32] {
         let is_unbound = |fixup: &Fixup| matches!(self.bindings[self.follow(fixup.label).0 as usize], Binding::Unbound);
         if self.waiting_jump.is_some() || !self.has_ended || self.fixups.iter().any(is_unbound) {
             self.emit(&objects::unreachable());
+        }
+        for (index, &(start, handler)) in self.instructions.iter().enumerate() {
+            let fused =
+                self.instructions.get(index + 1).filter(|_| fuses).and_then(|next| fusion::fuse(handler, next.1));
+            self.words[start] = offset_of(fused.unwrap_or(handler) as *const ());
         }
         for index in 0..self.fixups.len() {
             let Fixup { word, instruction, label } = self.fixups[index];

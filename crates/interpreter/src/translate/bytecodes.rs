@@ -131,7 +131,9 @@ impl Translator<'_> {
         }
         let register = self.registers.local(index, value.is_reference());
         self.vacate(register);
-        self.move_to(register, value);
+        if !self.share_with_variable(value, register, 0) {
+            self.move_to(register, value);
+        }
         // Unlike a position on the stack, a variable can be read again.
         self.needs_in_memory(register);
         if value.is_reference() {
@@ -152,11 +154,21 @@ impl Translator<'_> {
             return self.store(Kind::Int, index);
         }
         let counter = self.registers.local(index, false);
+        if let Some((top, below)) = self.stack.split_last()
+            && top.register() == Some(counter)
+            && below.iter().all(|value| value.register() != Some(counter))
+        {
+            self.stack.pop();
+            self.produce(arithmetic::post_increment(counter, step), Risk::None, Kind::Int, Known::Nothing);
+            // Its result is not what the counter is left with, so it cannot be computed there.
+            self.accumulator.producer.iter_mut().for_each(|producer| producer.end = 0);
+            return Ok(());
+        }
         self.vacate(counter);
         let add = arithmetic::binary(Kind::Int, Operator::Add, Input::Register(counter), Input::Immediate(step.into()));
-        let start = self.emit_result(counter, add, Risk::None);
+        self.emit_result(counter, add, Risk::None);
         self.needs_in_memory(counter);
-        self.increment = Some(Increment { start, end: self.assembler.length(), counter, step });
+        self.increment = Some(Increment { end: self.assembler.length(), counter, step });
         Ok(())
     }
 
@@ -178,7 +190,7 @@ impl Translator<'_> {
         self.emit(op, risk);
     }
 
-    fn binary(&mut self, kind: Kind, operator: Operator) {
+    fn binary(&mut self, kind: Kind, mut operator: Operator) {
         use Operator::*;
         let [mut a, mut b] = self.take();
         let is_integer = matches!(kind, Kind::Int | Kind::Long);
@@ -187,9 +199,11 @@ impl Translator<'_> {
         {
             return self.push_constant(kind, Number::to_bits(result));
         }
-        // Only the second operand can be an immediate.
-        if a.value.constant().is_some() && matches!(operator, Add | Mul | And | Or | Xor) {
+        if self.belongs_first(b, a) && matches!(operator, Add | Mul | And | Or | Xor) {
             (a, b) = (b, a);
+        }
+        if let (Kind::Int, Sub, Some(bits)) = (kind, operator, b.value.constant()) {
+            (operator, b.value.operand) = (Add, Operand::Constant((bits as u32).wrapping_neg().into()));
         }
         let risk = if is_integer && matches!(operator, Div | Rem) { Risk::Throws } else { Risk::None };
         let op = arithmetic::binary(kind, operator, self.input(a), self.second_input(b));

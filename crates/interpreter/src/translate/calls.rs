@@ -164,6 +164,12 @@ impl Translator<'_> {
                 self.instance_of(Some(Link::InstanceOf(class)));
                 self.drop_receiver();
             }
+            (b"java/lang/String", b"charAt", _) => self.attempt(Callee::Special(method), result, intrinsics::char_at),
+            (b"java/lang/String", b"length", _) => {
+                let [string] = self.take();
+                let op = intrinsics::string_length(self.input(string));
+                self.produce_typed(op, Risk::Throws, result);
+            }
             (b"java/lang/Thread", b"currentThread", _) => {
                 self.produce_typed(intrinsics::current_thread(), Risk::None, b'L');
             }

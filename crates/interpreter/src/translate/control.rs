@@ -22,7 +22,6 @@ const LONGEST_LOOP_TEST: u32 = 24;
 /// An `iinc`, which may turn out to end a loop.
 #[derive(Clone, Copy)]
 pub struct Increment {
-    pub start: usize,
     pub end: usize,
     pub counter: Register,
     pub step: i16,
@@ -138,7 +137,7 @@ impl Translator<'_> {
     }
 
     pub(super) fn branch_to(&mut self, label: Label, test: Test, [a, b]: [Popped; 2]) {
-        let (test, a, b) = if a.value.constant().is_some() { (test.mirrored(), b, a) } else { (test, a, b) };
+        let (test, a, b) = if self.belongs_first(b, a) { (test.mirrored(), b, a) } else { (test, a, b) };
         let (a, b) = (self.input(a), self.second_input(b));
         let start = self.emit(branches::branch(test, a, b), Risk::None);
         self.assembler.refer_to(label, start);
@@ -170,8 +169,8 @@ impl Translator<'_> {
             increment.end == self.assembler.length() && a.value.register() == counter && b.value.register() != counter
         };
         let op = match self.increment.filter(fusable) {
-            Some(Increment { start, counter, step, .. }) => {
-                self.assembler.truncate(start);
+            Some(Increment { counter, step, .. }) => {
+                self.assembler.take_back();
                 branches::step_and_branch_back(test.condition, counter, step, self.second_input(b))
             }
             None => branches::branch_back(test.condition, self.input(a), self.second_input(b)),

@@ -82,7 +82,13 @@ impl Translator<'_> {
         small.map_or_else(|| self.input(popped), Input::Immediate)
     }
 
-    fn is_on_stack(&self, register: Register) -> bool {
+    /// Whether `a` rather than `b` should be the first of two operands, given the choice. Only the second can be an
+    /// immediate, and keeping the accumulator first makes for fewer forms to fuse.
+    pub(super) fn belongs_first(&self, a: Popped, b: Popped) -> bool {
+        b.value.constant().is_some() || a.value.register().is_some_and(|it| self.accumulator.mirrors == Some(it))
+    }
+
+    pub(super) fn is_on_stack(&self, register: Register) -> bool {
         self.stack.iter().any(|value| value.register() == Some(register))
     }
 
@@ -113,6 +119,20 @@ impl Translator<'_> {
             }
         }
         self.accumulator.mirrors = Some(target);
+        true
+    }
+
+    /// Has a value that is stored in a variable, and is on the stack above `position` too, computed in the variable.
+    pub(super) fn share_with_variable(&mut self, value: Value, variable: Register, position: usize) -> bool {
+        let Some((source, producer)) = self.accumulator.mirrors.zip(self.accumulator.producer) else { return false };
+        let is_temporary = value.register() == Some(source) && self.registers.is_home_from(source, position);
+        if !is_temporary || producer.end != self.assembler.length() || !self.is_on_stack(source) {
+            return false;
+        }
+        self.assembler.set_register_at(producer.result, variable);
+        self.accumulator = Accumulator { mirrors: Some(variable), producer: None };
+        let copies = self.stack.iter_mut().filter(|copy| copy.register() == Some(source));
+        copies.for_each(|copy| copy.operand = Operand::Register(variable));
         true
     }
 

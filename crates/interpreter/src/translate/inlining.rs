@@ -16,7 +16,7 @@ use super::stack::{Known, Operand, Popped, Value, kind_of};
 use super::{Flow, Scope, Translator};
 use crate::instructions::branches::{self, Test};
 use crate::instructions::calls::Callee;
-use crate::instructions::objects;
+use crate::instructions::{Input, Op, objects};
 use crate::linking::{Link, Part};
 
 /// The most bytecode and the deepest nesting that is inlined: usually, and for methods that ask for it.
@@ -51,7 +51,8 @@ pub struct Exit {
 /// The call for when a guard fails. It is emitted after all else, out of the usual path.
 pub struct GuardFailure {
     label: Label,
-    guard: Guard,
+    callee: Callee,
+    interface_check: Option<Link>,
     state: State,
     site: (u16, u32),
     count: usize,
@@ -114,7 +115,8 @@ impl Translator<'_> {
 
         if let Some(((label, state), guard)) = failure.zip(guard) {
             let site = (self.scope.id, self.scope.bci);
-            self.guard_failures.push(GuardFailure { label, guard, state, site, count, result, exit });
+            let (callee, interface_check) = (Callee::Virtual(guard.resolved, None), guard.interface_check);
+            self.guard_failures.push(GuardFailure { label, callee, interface_check, state, site, count, result, exit });
         }
         if exit.has_carried_on {
             return Ok(Continue(()));
@@ -188,7 +190,9 @@ impl Translator<'_> {
             self.vacate(upper);
         }
         if value.register().is_some() {
-            self.move_to(home, value);
+            if !self.share_with_variable(value, home, self.scope.base + usize::from(self.scope.code.max_locals)) {
+                self.move_to(home, value);
+            }
             value.operand = Operand::Register(home);
         }
         self.stack[position] = value;
@@ -225,17 +229,49 @@ impl Translator<'_> {
         self.assembler.jump(exit.end);
     }
 
+    /// Emits an instruction that stands for a call on two values, and that branches to the call where it cannot.
+    pub(super) fn attempt(&mut self, callee: Callee, result: u8, op: fn(Input, Input) -> Op) {
+        let [a, b] = self.take();
+        let (label, end, site) = (self.assembler.label(), self.assembler.label(), (self.scope.id, self.scope.bci));
+        let mut state = self.state();
+        state.stack.extend([a.value, b.value]);
+        self.accumulator.producer = None;
+        let op = op(self.input(a), self.second_input(b));
+        let start = self.produce(op, Risk::None, Kind::Int, Known::Fits(result));
+        self.assembler.refer_to(label, start);
+        self.assembler.bind(end);
+        let exit = Exit {
+            end,
+            branch: None,
+            is_guarded: true,
+            jumps: 1,
+            accumulator: self.accumulator,
+            has_carried_on: false,
+        };
+        self.guard_failures.push(GuardFailure {
+            label,
+            callee,
+            interface_check: None,
+            state,
+            site,
+            count: 2,
+            result,
+            exit,
+        });
+    }
+
     pub(super) fn translate_guard_failures(&mut self) {
-        for GuardFailure { label, guard, state, site, count, result, exit } in std::mem::take(&mut self.guard_failures)
+        for GuardFailure { label, callee, interface_check, state, site, count, result, exit } in
+            std::mem::take(&mut self.guard_failures)
         {
             self.restore(state);
             self.bind(label);
             (self.scope.id, self.scope.bci) = site;
             let base = self.position(count - 1);
-            if guard.interface_check.is_some() {
-                self.require_class(guard.interface_check, Part::Prelude, base);
+            if interface_check.is_some() {
+                self.require_class(interface_check, Part::Prelude, base);
             }
-            self.emit_call(Some(Link::Call(Callee::Virtual(guard.resolved, None))), count, result);
+            self.emit_call(Some(Link::Call(callee)), count, result);
             // The result goes wherever the inlined code's has been sent since.
             let sent =
                 exit.result_in_accumulator().producer.map(|producer| self.assembler.register_at(producer.result));

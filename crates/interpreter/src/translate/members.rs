@@ -142,7 +142,12 @@ impl Translator<'_> {
             self.settle(position);
         }
         let (op, risk) = self.linked::<1>(link, part, &[Popped { value: self.stack[position], position }]);
+        let length = self.assembler.length();
         self.emit(op, risk);
+        // Without handlers nothing would see a variable that took the value before the check.
+        if let Some(producer) = self.accumulator.producer.as_mut().filter(|it| it.end == length && !self.has_handlers) {
+            producer.end = self.assembler.length();
+        }
     }
 
     pub(super) fn instance_of(&mut self, link: Option<Link>) {

@@ -93,6 +93,7 @@ struct Translator<'t> {
     plan: &'t Plan,
     /// Whether every reference variable is cleared on entry and shown to the collector throughout.
     is_cautious: bool,
+    has_handlers: bool,
     scope: Scope,
     assembler: Assembler,
     registers: Registers,
@@ -157,6 +158,7 @@ impl<'t> Translator<'t> {
             method,
             plan,
             is_cautious: is_cautious || scope.outline.has_subroutines,
+            has_handlers: code.handlers().len() > 0,
             scope,
             assembler,
             registers,
@@ -257,7 +259,7 @@ impl<'t> Translator<'t> {
 
     fn finish(mut self, is_only_bytecode: bool) -> Ptr<Code> {
         let (arena, outline, code) = (self.method.class.arena(), &self.scope.outline, self.scope.code);
-        let size = 4 * self.assembler.finish().len();
+        let size = 4 * self.assembler.finish(self.plan.generation > 0).len();
         let handlers =
             code.handlers().filter_map(|parser::ExceptionHandler { start, end, handler: bci, catch_type }| {
                 let block = Some(&outline.blocks[outline.index_of(bci.into())?]).filter(|block| block.is_translated)?;
@@ -268,7 +270,7 @@ impl<'t> Translator<'t> {
         let lock = self.lock_register.map(|register| LocalRegister { local: LOCK, register, is_reference: true });
         let locals: Vec<LocalRegister> =
             self.registers.locals().chain(lock).take_while(|_| outline.has_loops).collect();
-        let is_simple = !outline.has_loops && !outline.has_subroutines && code.handlers().len() == 0;
+        let is_simple = !outline.has_loops && !outline.has_subroutines && !self.has_handlers;
         let record = Code {
             method: self.method,
             exception_register: if handlers.is_empty() { 0 } else { self.registers.home(0) },

@@ -189,8 +189,17 @@ impl Translator<'_> {
     /// The `dup` family: copies the top `slots` positions to below the `under` that follow them.
     pub(super) fn duplicate(&mut self, slots: usize, under: usize) {
         let top = self.stack.len();
-        self.stack.extend_from_within(top - slots..);
         let bottom = top - slots - under;
+        let is_in_home = |value: &Value| value.register().is_some_and(|it| self.registers.is_home_from(it, bottom));
+        if under > 0 && self.position(0) == top - slots && !self.stack[bottom..top - slots].iter().any(is_in_home) {
+            // No home is in the way, so one value can go straight to the lower place, and be there for both.
+            let value = self.pop().value;
+            let passed = self.stack.split_off(bottom);
+            self.push_result(value);
+            self.stack.extend(passed);
+            return self.stack.extend_from_within(bottom..bottom + slots);
+        }
+        self.stack.extend_from_within(top - slots..);
         // From the top down, so that each home is free by the time that it is written.
         let shifted = (bottom + slots..top + slots).rev().map(|position| (position, position - slots));
         let copies = (0..slots).map(|slot| (bottom + slot, top + slot));
