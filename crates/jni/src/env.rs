@@ -82,7 +82,6 @@ pub fn in_c<R>(thread: &Thread, loader: Option<LoaderRef>, code: impl FnOnce() -
     }
     // SAFETY: its owner is further out on this stack.
     unsafe { Visit::make_innermost(outer) };
-    visit.locals.into_inner().abandon_frames();
     visit.pending.into_inner().map_or(Ok(result), Err)
 }
 

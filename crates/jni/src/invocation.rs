@@ -82,7 +82,6 @@ extern "C" fn detach(_vm: usize) -> i32 {
             // SAFETY: null is always allowed.
             unsafe { Visit::make_innermost(std::ptr::null()) };
             (settings().detach_thread)(thread);
-            visit.locals.into_inner().abandon_frames();
             OK
         }
         // A thread cannot leave while it has Java frames.

@@ -44,5 +44,7 @@ fn settings() -> &'static Settings {
 /// Runs a native method that a shared library implements, linking it first if need be.
 pub fn call_native(thread: &Thread, arguments: Arguments) -> Throws<Option<u64>> {
     let _scope = thread.scope();
-    link::function_of(thread, arguments.method)?.call(thread, arguments.method, arguments.values()).map(Some)
+    // SAFETY: the function asks for the arguments that its method has.
+    let argument = |index, letter| unsafe { arguments.get(index, letter) };
+    link::function_of(thread, arguments.method)?.call(thread, arguments.method, argument).map(Some)
 }

@@ -13,7 +13,7 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 use class_loader::{boot_class, call_static};
 use method_area::{LoaderRef, MethodRef, globals};
 use thread::exception::UNSATISFIED_LINK;
-use thread::{Thread, Throws, args, strings, throw};
+use thread::{Thread, Throws, Value, args, strings, throw};
 
 use crate::link::{Function, symbol_names};
 use crate::{env, invocation, settings, shim};
@@ -82,7 +82,8 @@ pub fn find_deferred(thread: &Thread, name: &str) -> Throws<usize> {
 
 /// Whether this is a native with which one of the JDK's classes sets up the static variables of its C code.
 fn is_initializer(method: &MethodRef) -> bool {
-    let is_named = matches!(method.name(), b"initIDs" | b"init" | b"init0" | b"initNative" | b"initProto");
+    let is_named =
+        matches!(method.name(), b"initIDs" | b"init" | b"init0" | b"initNative" | b"initProto" | b"registerNatives");
     is_named && method.is_native() && method.is_static() && method.descriptor().starts_with(b"()")
 }
 
@@ -150,7 +151,7 @@ impl Library {
         for method in initializers {
             let [name, _] = symbol_names(method);
             if let Some(address) = deferred.is_for(&name).then(|| self.symbol(&name)).filter(|&address| address != 0) {
-                Function::new(method, address).call(thread, method, std::iter::empty())?;
+                Function::new(method, address).call(thread, method, |_, _| Value::Void)?;
             }
         }
         if stand_in == LIBJAVA {

@@ -1,6 +1,7 @@
 //! Finding the C function of a native method (JNI specification, "Resolving Native Method Names"), and calling it.
 
 use std::cell::Cell;
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::sync::LazyLock;
 use std::sync::atomic::AtomicU32;
@@ -10,7 +11,7 @@ use class_loader::{Observer, call_static};
 use hashbrown::{HashMap, HashSet};
 use heap::Ptr;
 use method_area::{Holder, MethodRef};
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 use parser::{descriptor, mutf8};
 use thread::exception::UNSATISFIED_LINK;
 use thread::{Thread, Throws, Value, args, throw};
@@ -23,7 +24,8 @@ use crate::{env, library};
 #[derive(Clone, Copy)]
 pub struct Function {
     address: usize,
-    /// The first letter of the return type.
+    /// The first letter of each argument's type, from any receiver on, and of the return type.
+    arguments: &'static [u8],
     result: u8,
 }
 
@@ -74,7 +76,8 @@ pub fn function_of(thread: &Thread, method: MethodRef) -> Throws<Function> {
 
 #[cold]
 fn link(thread: &Thread, method: MethodRef) -> Throws<Function> {
-    if let Some(&function) = LINKS.0.read().get(&method) {
+    let linked = || LINKS.0.read().get(&method).copied();
+    if let Some(function) = linked() {
         return Ok(function);
     }
     for name in symbol_names(method) {
@@ -89,7 +92,8 @@ fn link(thread: &Thread, method: MethodRef) -> Throws<Function> {
             return Ok(*LINKS.0.write().entry(method).or_insert(Function::new(method, address)));
         }
     }
-    throw(UNSATISFIED_LINK, format!("'{method}'"))
+    // Opening a deferred library may have registered it.
+    linked().map_or_else(|| throw(UNSATISFIED_LINK, format!("'{method}'")), Ok)
 }
 
 /// Searches the libraries that the method's class loader has loaded, which the class library keeps track of.
@@ -130,22 +134,32 @@ fn escape(name: &[u8]) -> String {
 
 impl Function {
     pub fn new(method: MethodRef, address: usize) -> Self {
-        Self { address, result: descriptor::return_type(method.descriptor())[0] }
+        static SHAPES: Mutex<BTreeSet<&[u8]>> = Mutex::new(BTreeSet::new());
+        let receiver = (!method.is_static()).then_some(b'L');
+        let letters: Vec<u8> =
+            receiver.into_iter().chain(descriptor::parameters(method.descriptor()).map(|it| it[0])).collect();
+        let mut shapes = SHAPES.lock();
+        let arguments = shapes.get(&*letters).copied().unwrap_or_else(|| letters.leak());
+        shapes.insert(arguments);
+        Self { address, arguments, result: descriptor::return_type(method.descriptor())[0] }
     }
 
-    /// Returns the result as a register holds it. The handles among `arguments` become the C function's own.
+    /// Returns the result as a register holds it. The handles that `argument` makes become the C function's own.
     #[inline(always)]
-    pub fn call(self, thread: &Thread, method: MethodRef, arguments: impl Iterator<Item = Value>) -> Throws<u64> {
+    pub fn call(self, thread: &Thread, method: MethodRef, argument: impl Fn(usize, u8) -> Value) -> Throws<u64> {
         let mut call = Call::default();
         call.push(env::pointer());
         if method.is_static() {
             call.push(Reference::local(Some(method.class.mirror())).0);
         }
-        arguments.for_each(|argument| match argument {
-            Value::Float(_) | Value::Double(_) => call.push_float(argument.to_bits()),
-            Value::Reference(object) => call.push(Reference::local(object).0),
-            _ => call.push(argument.to_bits()),
-        });
+        for (index, &letter) in self.arguments.iter().enumerate() {
+            // Numbers go as the bits that they have in their registers.
+            match letter {
+                b'L' | b'[' => call.push(Reference::local(argument(index, b'L').object()).0),
+                b'F' | b'D' => call.push_float(argument(index, b'J').to_bits()),
+                _ => call.push(argument(index, b'J').to_bits()),
+            }
+        }
         // SAFETY: a library that names a function for a method promises that it has the method's signature.
         let returned = env::in_c(thread, Some(method.class.loader), || unsafe { call.make(self.address) })?;
         let bits = if matches!(self.result, b'F' | b'D') { returned.float.to_bits() } else { returned.integer };

@@ -1,5 +1,6 @@
 //! Local, global and weak references. Each is the address of a root, with its kind in the two low bits.
 
+use std::mem::ManuallyDrop;
 use std::sync::LazyLock;
 
 use hashbrown::HashMap;
@@ -56,7 +57,8 @@ impl Reference {
 
     #[inline(always)]
     pub fn object(self) -> Option<Object> {
-        Object::read(self.root()?)
+        // SAFETY: only this thread can delete a local reference, and it is busy with a JNI function.
+        if self.0 & KIND == 0 { unsafe { Object::borrow(self.0 as _) } } else { Object::read(self.root()?) }
     }
 
     /// The `jobjectRefType`.
@@ -75,8 +77,9 @@ impl Reference {
 pub struct Locals {
     /// The deleted ones of the current frame, so that a loop that deletes what it makes needs no more room.
     free: Vec<&'static Root>,
-    /// For each frame that C has pushed, its scope and the free list of the frame around it.
-    frames: Vec<(Scope<'static>, Vec<&'static Root>)>,
+    /// For each frame that C has pushed, its scope and the free list of the frame around it. Those that it
+    /// never pops are left to the enclosing scope, since the result may be in one of them.
+    frames: Vec<(ManuallyDrop<Scope<'static>>, Vec<&'static Root>)>,
 }
 
 impl Locals {
@@ -102,22 +105,17 @@ impl Locals {
     }
 
     pub fn push_frame(&mut self, thread: &'static Thread) {
-        self.frames.push((thread.scope(), std::mem::take(&mut self.free)));
+        self.frames.push((ManuallyDrop::new(thread.scope()), std::mem::take(&mut self.free)));
     }
 
     /// Returns a reference to `kept` in the frame around.
     pub fn pop_frame(&mut self, kept: Reference) -> Reference {
         let kept = kept.root().map_or(Ref::NULL, Root::get);
-        if let Some((_scope, free)) = self.frames.pop() {
+        if let Some((scope, free)) = self.frames.pop() {
+            drop(ManuallyDrop::into_inner(scope));
             self.free = free;
         }
         // SAFETY: it was read just now.
         unsafe { self.add(kept) }
-    }
-
-    /// Leaves the frames that C did not pop to the enclosing scope, since the result may be in one of them.
-    #[inline(always)]
-    pub fn abandon_frames(self) {
-        self.frames.into_iter().for_each(|(scope, _)| std::mem::forget(scope));
     }
 }

@@ -7,6 +7,9 @@ mod entry;
 mod exceptions;
 mod strings;
 
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::fence;
+
 use class_loader::reflect;
 use entry::{AnyValue, Status, Text, entry};
 use heap::Object;
@@ -96,7 +99,7 @@ pub static TABLE: Table = table! {
         entry!(calls::exactly::<Values>),
     ],
     94 => [entry!(classes::field_id::<false>)],
-    95 * 9 => [entry!(|_: &Thread, object: Object, field: FieldRef| Value::of_field(object, &field))],
+    95 * 9 => [entry!(get_field)],
     104 * 9 => [entry!(set_field)],
     113 => [entry!(classes::method_id::<true>)],
     114 * 10 => [
@@ -105,7 +108,7 @@ pub static TABLE: Table = table! {
         entry!(calls::statically::<Values>),
     ],
     144 => [entry!(classes::field_id::<true>)],
-    145 * 9 => [entry!(|_: &Thread, _: Reference, field: FieldRef| Value::of_field(field.class.mirror(), &field))],
+    145 * 9 => [entry!(|thread: &Thread, _: Reference, field: FieldRef| get_field(thread, field.class.mirror(), field))],
     154 * 9 => [entry!(set_static_field)],
     163 => [
         entry!(strings::new),
@@ -181,13 +184,24 @@ extern "C" fn pop_local_frame(_env: u64, kept: Reference) -> Reference {
     env::in_vm(|_, visit| visit.locals.borrow_mut().pop_frame(kept))
 }
 
+#[inline(always)]
+fn get_field(_: &Thread, holder: Object, field: FieldRef) -> Value {
+    // SAFETY: C is trusted to pass an object that has the field.
+    unsafe { Value::load(holder, field.offset as usize, field.letter()) }
+}
+
 fn set_static_field(thread: &Thread, _: Reference, field: FieldRef, value: AnyValue) {
     set_field(thread, field.class.mirror(), field, value);
 }
 
+#[inline(always)]
 fn set_field(_: &Thread, holder: Object, field: FieldRef, value: AnyValue) {
     let bits = if matches!(field.letter(), b'F' | b'D') { value.float.to_bits() } else { value.integer };
-    link::from_c(field.letter(), bits).store_in_field(holder, &field);
+    // SAFETY: as for `get_field`.
+    unsafe { link::from_c(field.letter(), bits).store(holder, field.offset as usize, field.letter()) };
+    if field.is_volatile() {
+        fence(SeqCst);
+    }
 }
 
 fn monitor_enter(thread: &Thread, object: Object) -> Status {

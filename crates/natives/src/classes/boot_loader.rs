@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use class_loader::{construct, settings};
 use heap::Object;
-use method_area::{globals, mirror};
+use method_area::{Package, globals, mirror};
 use thread::{Thread, Throws, Value, strings};
 
 use crate::registry::{Natives, natives};
@@ -23,19 +23,22 @@ pub static NATIVES: &[Natives] = natives! {
     }
 };
 
-/// The packages in which a class has been defined, in internal form.
+/// The packages from which a class has been loaded, in internal form.
 fn package_names(thread: &Thread) -> Throws<Object> {
     let packages = globals().boot_loader().packages();
-    let names: Vec<_> =
-        packages.filter(|it| it.has_classes.load(Relaxed) && !it.name.is_empty()).map(|it| it.name).collect();
+    let names: Vec<_> = packages.filter(|it| location(it).is_some() && !it.name.is_empty()).map(|it| it.name).collect();
     Ok(*thread.new_object_array_from(globals().string(), names, |name| thread.new_string_from_mutf8(&name))?)
 }
 
-/// The URL of the package's module, or its entry of the boot class path.
+/// The URL of the package's module, or its entry of the boot class path. A proxy's package has neither.
+fn location(package: &Package) -> Option<&'static [u8]> {
+    let places = [package.module().location.get(), package.location.get()];
+    places.into_iter().find(|place| !place.is_empty() && package.has_classes.load(Relaxed))
+}
+
 fn package_location(thread: &Thread, name: Object) -> Option<Throws<Object>> {
     let package = globals().boot_loader().find_package(&strings::to_mutf8(name))?;
-    let location = [package.module().location.get(), package.location.get()].into_iter().find(|it| !it.is_empty())?;
-    package.has_classes.load(Relaxed).then(|| thread.new_string(&String::from_utf8_lossy(location)))
+    Some(thread.new_string(&String::from_utf8_lossy(location(&package)?)))
 }
 
 /// A direct buffer over the VM's own mapping of the image; null for any other file.

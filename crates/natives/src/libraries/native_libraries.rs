@@ -32,6 +32,7 @@ pub static NATIVES: &[Natives] = natives! {
         "unload" => |thread: &Thread, _: Object, _: bool, handle: i64| unload(thread, true, handle),
         "findEntry0" => |thread: &Thread, library: Object, name: String| find(thread, HANDLE.get(library), name),
     }
+    "java/lang/System" { "mapLibraryName" => |_: &Thread, name: String| format!("lib{name}.so") }
     "jdk/internal/loader/NativeLibrary" { "findEntry0" => find }
     "jdk/internal/loader/RawNativeLibraries" {
         "load0" => load_raw,

@@ -31,6 +31,12 @@ pub static NATIVES: &[Natives] = natives! {
     // Without continuations, the library runs each virtual thread on a thread of its own.
     "jdk/internal/vm/ContinuationSupport" { "isSupported0" => |_: &Thread| false }
     "jdk/internal/vm/ForeignLinkerSupport" { "isSupported0" => |_: &Thread| false }
+    // Without a compiler, the Vector API runs as the plain Java that it is written in.
+    "jdk/internal/vm/vector/VectorSupport" {
+        "registerNatives" => |_: &Thread| 0_i32,
+        "getMaxLaneCount" => |_: &Thread, _: ClassRef| -1_i32,
+        "getCPUFeatures" => |_: &Thread| String::new(),
+    }
     "jdk/internal/vm/VMSupport" {
         "initAgentProperties" => |_: &Thread, properties: Object| properties,
         "getVMTemporaryDirectory" => |_: &Thread| String::from("/tmp"),
