@@ -44,7 +44,7 @@ pub struct Settings {
     pub max_heap: usize,
     /// The size below which the heap does not shrink.
     pub min_heap: usize,
-    /// Collect at every n-th allocation, and verify the heap.
+    /// Collect at every n-th allocation and at the poll that follows it, and verify the heap.
     pub stress: Option<u32>,
     /// Print a line for each collection.
     pub verbose: bool,
@@ -191,7 +191,7 @@ pub fn allocate_old(layout: &Layout, extent: u32) -> Object {
 
 #[cold]
 pub(crate) fn allocate_slowly(mutator: &Mutator, size: usize) -> Option<Ref> {
-    mutator.poll();
+    mutator.blocking(|| ());
     if let Some(interval) = settings().stress {
         stress(mutator, interval.into());
     }
@@ -221,6 +221,9 @@ fn stress(mutator: &Mutator, interval: u64) {
     let count = ALLOCATIONS.fetch_add(1, Relaxed);
     if count.is_multiple_of(interval) {
         mutator.collect(if count.is_multiple_of(interval * 64) { Collection::Full } else { Collection::Young });
+        // Calls and back edges have reference maps too.
+        mutator.collects_at_poll.set(true);
+        mutator.poll_limit.store(0, Relaxed);
     }
 }
 

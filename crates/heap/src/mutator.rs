@@ -23,6 +23,8 @@ pub struct Mutator {
     handles: Pages,
     stack_limit: Cell<usize>,
     pub(crate) pins: Cell<isize>,
+    /// Only under the stress switch.
+    pub(crate) collects_at_poll: Cell<bool>,
     pub(crate) running: AtomicBool,
 }
 
@@ -56,6 +58,7 @@ impl Mutator {
             handles,
             stack_limit: Cell::new(stack_limit),
             pins: Cell::new(0),
+            collects_at_poll: Cell::new(false),
             running: AtomicBool::new(false),
         })
     }

@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicBool, compiler_fence, fence};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
-use crate::Mutator;
+use crate::{Collection, Mutator};
 
 struct World {
     mutators: Vec<&'static Mutator>,
@@ -79,7 +79,9 @@ impl Mutator {
     /// Stops here if another thread wants the world stopped.
     #[inline]
     pub fn poll(&self) {
-        if STOP_REQUESTED.load(SeqCst) {
+        if self.collects_at_poll.take() {
+            self.collect(Collection::Young);
+        } else if STOP_REQUESTED.load(SeqCst) {
             self.blocking(|| ());
         }
     }

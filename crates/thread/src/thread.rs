@@ -2,9 +2,9 @@
 
 use std::cell::Cell;
 use std::io;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64, fence};
+use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
 use crossbeam::sync::Parker;
@@ -119,10 +119,11 @@ impl Thread {
         let mutator = Mutator::new(java_stack.addresses().start + stack_size)?;
         let mut threads = THREADS.lock();
         let id = (1..).find(|&id| threads.get(id).is_none_or(Option::is_none)).unwrap();
+        let thin_lock = lock_word::thin::locked_by(id as u32).filter(|_| has_mappings_for(id));
         let thread = Arc::new(Thread {
             mutator,
             top: Cell::new(Frame { fp: std::ptr::null_mut(), ip: std::ptr::null() }),
-            thin_lock: lock_word::thin::locked_by(id as u32).ok_or_else(|| io::Error::other("too many threads"))?,
+            thin_lock: thin_lock.ok_or_else(|| io::Error::other("too many threads"))?,
             id: id as u32,
             object: Root::default(),
             carrier: Root::default(),
@@ -307,6 +308,15 @@ impl Thread {
     fn block_on(&self, parker: &Parker, deadline: Option<Instant>) {
         self.blocking(|| deadline.map_or_else(|| parker.park(), |deadline| parker.park_deadline(deadline)));
     }
+}
+
+/// Whether the kernel lets a process have the mappings of so many threads. Running out of them is fatal anywhere else.
+fn has_mappings_for(threads: usize) -> bool {
+    const EACH: usize = 6;
+    const SPARE: usize = 4096;
+    static MOST: LazyLock<Option<usize>> =
+        LazyLock::new(|| std::fs::read_to_string("/proc/sys/vm/max_map_count").ok()?.trim().parse().ok());
+    threads < 1000 || MOST.is_none_or(|most| threads * EACH + SPARE <= most)
 }
 
 #[inline(always)]
