@@ -13,3 +13,4 @@ mod harness;
 mod mutants;
 mod native_libraries;
 mod programs;
+mod random_programs;
