@@ -86,8 +86,7 @@ pub fn set_up_from(origin: Origin, jdk: &Jdk, options: &Options, host: Host) -> 
         runtime_classes: runtime_lib::CLASSES,
         preview: options.preview,
         finalization: options.finalization,
-        fast_paths: options.fast_paths
-            && (options.share != crate::options::Share::Auto || matches!(origin, Origin::JdkForImage)),
+        fast_paths: options.fast_paths,
         max_method_area: options.max_metaspace.map_or(usize::MAX, |size| size as usize),
         verbose_since: options.verbose_class.then_some(started),
         java: interpreter::start(interpreter::Settings {

@@ -20,9 +20,8 @@ pub fn bind(method: MethodRef) -> Option<Native> {
     let find =
         |tables: &[&[_]]| method.class.loader.is_boot_or_platform().then(|| registry::find(tables, method)).flatten();
     if !method.is_native() {
-        let fast_path = runtime::settings().fast_paths.then(|| find(fast_paths::NATIVES)).flatten();
-        let fast_path =
-            fast_path.or_else(|| class_loader::settings().fast_paths.then(|| find(&[loading::NATIVES])).flatten());
+        let fast_path = || find(fast_paths::NATIVES).or_else(|| find(&[loading::NATIVES]));
+        let fast_path = runtime::settings().fast_paths.then(fast_path).flatten();
         return fast_path.or_else(|| find(runtime::GUARDS)).or_else(|| find(fast_paths::PERMANENT));
     }
     if class_loader::bootstraps::is_joiner(method) {

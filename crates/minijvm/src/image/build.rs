@@ -2,7 +2,8 @@
 
 use std::fs::File;
 use std::io::{self, Read, Write};
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsRawFd, FromRawFd};
+use std::os::unix::fs::FileExt;
 
 use class_loader::{call_static, materialize};
 use class_path::Jdk;
@@ -16,8 +17,8 @@ use super::key::Key;
 use super::{STARTUP_IMAGE, resume, uninitialized};
 use crate::process::{self, Host, Origin};
 
-/// Starts the value of each patched property while building. It must not be left anywhere in the image.
-const PLACEHOLDER: &str = "/\u{1}placeholder\u{1}";
+/// The value of each patched property while building: a folder that exists, under a name that nothing else has.
+const PLACEHOLDER: &str = "/./././././././.";
 const TIME_LIMIT_SECONDS: u32 = 60;
 const DONE: &str = "done";
 
@@ -57,7 +58,7 @@ pub fn build(jdk: &Jdk, key: &Key, file: &File) -> io::Result<()> {
     // SAFETY: the only other thread is waiting for this one to end, and holds no lock.
     let child = unsafe { libc::fork() };
     if child == 0 {
-        let outcome = std::panic::catch_unwind(|| isolate().and_then(|()| boot_and_save(jdk, key, file)));
+        let outcome = std::panic::catch_unwind(|| boot_and_save(jdk, key, file));
         _ = outcome.map(|outcome| {
             writer.write_all(outcome.map_or_else(|error| error.to_string(), |()| DONE.into()).as_bytes())
         });
@@ -78,23 +79,26 @@ pub fn build(jdk: &Jdk, key: &Key, file: &File) -> io::Result<()> {
     }
 }
 
-/// Keeps the builder from the run's streams and folder, and from outliving it.
-fn isolate() -> io::Result<()> {
+/// Keeps the builder from the run's streams and folder, and from outliving it. Returns its standard error.
+fn isolate() -> io::Result<File> {
     let null = File::options().read(true).write(true).open("/dev/null")?;
-    // SAFETY: none of these touches memory.
+    std::env::set_current_dir("/")?;
+    // SAFETY: the name is a C string, and nothing else owns the new descriptor.
     unsafe {
         libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
         libc::alarm(TIME_LIMIT_SECONDS);
-        (0..3).for_each(|stream| _ = libc::dup2(null.as_raw_fd(), stream));
+        let errors @ 0.. = libc::memfd_create(c"stderr".as_ptr(), 0) else { return Err(io::Error::last_os_error()) };
+        (0..).zip([null.as_raw_fd(), null.as_raw_fd(), errors]).for_each(|(stream, file)| _ = libc::dup2(file, stream));
+        Ok(File::from_raw_fd(errors))
     }
-    std::env::set_current_dir("/")
 }
 
 fn boot_and_save(jdk: &Jdk, key: &Key, file: &File) -> io::Result<()> {
+    let errors = isolate()?;
     let mut options = key.options.clone();
     resume::PATCHED.iter().for_each(|name| options.set_property(name, PLACEHOLDER));
     let thread = process::set_up_from(Origin::JdkForImage, jdk, &options, Host::COMMAND)?;
-    let names = warm_up(&thread).map_err(|exception| {
+    let names = warm_up(&thread, &errors).map_err(|exception| {
         let _scope = thread.scope();
         let summary = format!("{exception:?}");
         let trace = |thrown| {
@@ -116,11 +120,19 @@ fn boot_and_save(jdk: &Jdk, key: &Key, file: &File) -> io::Result<()> {
 }
 
 /// Returns the names of the properties that the library may have read.
-fn warm_up(thread: &Thread) -> Throws<Vec<String>> {
+fn warm_up(thread: &Thread, errors: &File) -> Throws<Vec<String>> {
     let _scope = thread.scope();
     crate::boot::boot(thread)?;
+    let mut warnings = vec![0; errors.metadata().map_or(0, |file| file.len() as usize)];
+    _ = errors.read_exact_at(&mut warnings, 0);
     let patched = thread.new_object_array_from(globals().string(), resume::PATCHED, |name| thread.new_string(name))?;
-    call_static(thread, STARTUP_IMAGE, "warmUp", "([Ljava/lang/String;)V", args![patched])?;
+    call_static(
+        thread,
+        STARTUP_IMAGE,
+        "warmUp",
+        "([Ljava/lang/String;[B)V",
+        args![patched, thread.new_array_from(&warnings)?],
+    )?;
     let names = property_names(thread);
     uninitialized::forget(thread)?;
     uninitialized::translate(thread)?;

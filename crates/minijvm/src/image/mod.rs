@@ -36,8 +36,11 @@ pub fn find_or_build(jdk: &Jdk, options: &Options) -> io::Result<Option<Image>> 
         image.check_unread(key::other_properties(options)).map(|()| image)
     };
     match options.share {
-        Share::Off | Share::Auto => Ok(None),
-        _ => find_or_build().map(Some).map_err(crate::process::about("cannot use a start-up image")),
+        Share::Off => Ok(None),
+        Share::Auto => Ok(find_or_build().ok()),
+        Share::On | Share::Dump => {
+            find_or_build().map(Some).map_err(crate::process::about("cannot use a start-up image"))
+        }
     }
 }
 

@@ -79,10 +79,14 @@ final class StartupImage {
     /** The main thread, then the library's own. */
     private static Thread[] threads;
 
+    /** What the boot wrote to standard error, which each run has to say again. */
+    private static byte[] warnings;
+
     private StartupImage() {}
 
     /** Runs what programs commonly run. {@code patched} names the properties that have placeholders. */
-    static void warmUp(String[] patched) throws Throwable {
+    static void warmUp(String[] patched, byte[] bootWarnings) throws Throwable {
+        warnings = bootWarnings;
         for (String name : patched) {
             PLACEHOLDERS.put(name, PROPERTIES.getProperty(name));
         }
@@ -160,6 +164,9 @@ final class StartupImage {
         }
         for (int stream = 0; stream < APPENDS.length; stream++) {
             APPENDS[stream].setBoolean((appending >> stream & 1) != 0);
+        }
+        if (warnings.length > 0) {
+            System.err.write(warnings, 0, warnings.length);
         }
         return Thread.currentThread().getThreadGroup();
     }
