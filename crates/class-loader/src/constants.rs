@@ -10,7 +10,10 @@ use thread::exception::INCOMPATIBLE_CHANGE;
 use thread::{Thread, Throws, Value, args, throw};
 
 use crate::resolve::OBJECT_TAG;
-use crate::{Resolver, boot_class, bootstraps, box_value, initialize, invoke, load_type, settings, unbox};
+use crate::{
+    Resolver, boot_class, bootstraps, box_value, constrain_field, initialize, invoke, load_type, resolve_field,
+    settings, unbox, uses,
+};
 
 const REF_PUT_STATIC: u8 = 4;
 const REF_INVOKE_VIRTUAL: i32 = 5;
@@ -147,6 +150,12 @@ impl Resolver<'_> {
             }
             self.method_type(member.descriptor)?
         };
+        // The library would resolve the member too, but report any failure as one of access.
+        if kind <= REF_PUT_STATIC {
+            constrain_field(self.class, resolve_field(None, named, member.name, member.descriptor)?)?;
+        } else {
+            self.method_to_call(uses::call_of(kind.into()), reference)?;
+        }
         let name = self.thread.intern_mutf8(member.name)?;
         call_linker(
             self.thread,

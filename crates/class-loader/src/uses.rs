@@ -77,6 +77,16 @@ impl Resolver<'_> {
     }
 }
 
+/// The instruction that a method handle's reference kind stands for (JVMS table 5.4.3.5-A).
+pub fn call_of(reference_kind: i32) -> InvokeKind {
+    match reference_kind {
+        5 => InvokeKind::Virtual,
+        6 => InvokeKind::Static,
+        9 => InvokeKind::Interface,
+        _ => InvokeKind::Special,
+    }
+}
+
 /// Whether that kind of call may name a method in `named`.
 pub fn check_class_for(kind: InvokeKind, named: ClassRef) -> Throws<()> {
     match (kind, named.is_interface()) {

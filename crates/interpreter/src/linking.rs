@@ -6,7 +6,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use class_loader::{Loadable, Resolver, array_of, boot_class, initialize, select_special};
-use heap::Ptr;
+use heap::{Ptr, Ref};
 use method_area::{ClassRef, Dispatch, FieldRef, MethodRef, globals};
 use parser::bytecode::{self, Instruction, InvokeKind};
 use parser::{Constant, mutf8};
@@ -14,7 +14,7 @@ use thread::exception::UNSUPPORTED_OPERATION;
 use thread::{Thread, Throws, throw};
 
 use crate::instructions::calls::{self, Callee};
-use crate::instructions::{Input, Op, arithmetic, arrays, fields, objects};
+use crate::instructions::{FIRST, Input, Op, arithmetic, arrays, fields, objects};
 use crate::machine::{Handler, Machine, outside_then};
 use crate::{settings, tiers};
 
@@ -94,7 +94,18 @@ fn link_now(machine: Machine, part: Part) -> Throws<(Machine, Handler)> {
     let thread::Activation { method, bci } = thread.activations().next().expect("an instruction is in a method");
     let code = method.bytecode().expect("only bytecode needs linking");
     let (instruction, _) = bytecode::decode(code.bytecode, bci.into()).expect("the method was verified");
-    let link = resolve(Resolver::new(thread, method.class), method, bci, instruction, part)?;
+    // Testing the type of a null must not load the class (JVMS 6.5), and gives the same for any class.
+    let link_for_null = match instruction {
+        Instruction::CheckCast(_) => Some(Link::CheckCast(globals().object())),
+        Instruction::InstanceOf(_) => Some(Link::InstanceOf(globals().object())),
+        _ => None,
+    };
+    let link_for_null = link_for_null.filter(|_| machine.operand::<Ref>(FIRST).is_null());
+    let resolver = Resolver { may_load: link_for_null.is_none(), ..Resolver::new(thread, method.class) };
+    let link = match (resolve(resolver, method, bci, instruction, part), link_for_null) {
+        (Err(_), Some(link)) => return Ok((machine, link.op(Input::Register(0), Input::Register(0), 0).handler)),
+        (link, _) => link?,
+    };
     link.class_to_initialize(method).map_or(Ok(()), |class| initialize(thread, class))?;
 
     let op = link.op(Input::Register(0), Input::Register(0), machine.immediate::<u16>(6).into());

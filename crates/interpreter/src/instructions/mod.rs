@@ -82,7 +82,7 @@ impl Op {
     }
 }
 
-const FIRST: isize = 6;
+pub const FIRST: isize = 6;
 const SECOND: isize = 8;
 const THIRD: isize = 4;
 

@@ -12,7 +12,6 @@ use class_loader::{
 use heap::{Array, Object};
 use method_area::injected::{MEMBER_NAME_FIELD_OFFSET, MEMBER_NAME_METHOD};
 use method_area::{Annotation, Class, ClassRef, Dispatch, FieldRef, MethodRef, globals, known_fields};
-use parser::bytecode::InvokeKind;
 use parser::mutf8;
 use thread::exception::{INCOMPATIBLE_CHANGE, INTERNAL, LINKAGE, NO_SUCH_FIELD, NO_SUCH_METHOD, UNSUPPORTED_OPERATION};
 use thread::{Thread, Throws, Value, strings, throw};
@@ -228,12 +227,7 @@ impl Reference {
 
     fn resolve_method(&self, thread: &Thread, member: Object, caller: Option<ClassRef>, constrain: bool) -> Throws<()> {
         let (named, kind) = (self.named, kind_of(member));
-        let call = match kind {
-            INVOKE_VIRTUAL => InvokeKind::Virtual,
-            INVOKE_STATIC => InvokeKind::Static,
-            INVOKE_INTERFACE => InvokeKind::Interface,
-            _ => InvokeKind::Special,
-        };
+        let call = uses::call_of(kind);
         uses::check_class_for(call, named)?;
         let resolve_for = |caller: Option<ClassRef>| {
             resolve_method(caller.map(|caller| Resolver::new(thread, caller)), named, &self.name, &self.descriptor)
