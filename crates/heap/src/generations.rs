@@ -83,6 +83,8 @@ pub(crate) struct Generations {
     /// From here on eden is zero.
     pub eden_untouched: usize,
     pub eden_size: usize,
+    /// Since eden last grew.
+    pub costly_collections: u32,
     /// The objects that survived the last young collection.
     pub survivors: Range<usize>,
     /// How much that collection moved to the old space.
@@ -105,6 +107,7 @@ pub(crate) static GENERATIONS: Mutex<Generations> = Mutex::new(Generations {
     eden_top: EDEN,
     eden_untouched: EDEN,
     eden_size: 0,
+    costly_collections: 0,
     survivors: SURVIVORS[0]..SURVIVORS[0],
     promoted: 0,
     last_collection: Duration::ZERO,

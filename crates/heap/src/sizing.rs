@@ -42,9 +42,13 @@ impl Generations {
         self.resize_eden(self.eden_size.max(settings().min_heap / 4));
     }
 
-    /// Grows eden if a young collection took more than 1% of the time that the program `ran` before it.
+    /// A young collection is costly if it took more than 1% of the time that the program `ran` before it.
     pub fn plan_eden(&mut self, ran: Duration, pause: Duration) {
-        if pause * 100 > ran && settings().stress.is_none() {
+        self.costly_collections += u32::from(pause * 100 > ran && settings().stress.is_none());
+        // Touching memory for the first time is dear, so a small heap has to show that it goes on allocating.
+        let patience = if self.eden_size < self.old_size() / 2 { 1 } else { 8 };
+        if self.costly_collections >= patience {
+            self.costly_collections = 0;
             self.resize_eden(self.eden_size * 2);
         }
     }

@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import support.Loader;
 
-// vm: -Xss256k -XX:MaxMetaspaceSize=16m
+// vm: -Xss256k -XX:MaxJavaStackTraceDepth=8 -XX:MaxMetaspaceSize=16m
 // gc-stress: 20000
 /** A full method area and a full stack can be caught, by whatever route they are reached, and the VM goes on. */
 public class Exhaustion {
