@@ -25,6 +25,8 @@ pub trait Observer: Sync {
     /// These holders and all their classes are about to be freed, and their offsets to be used again.
     fn unloading(&self, _dead: &HashSet<Ptr<Holder>>) {}
 
+    fn collected(&self) {}
+
     /// A collection has left cleared references for the reference handler.
     fn references_pending(&self) {}
 }
@@ -89,6 +91,7 @@ impl Roots for CollectorRoots {
     }
 
     fn after_collection(&self) {
+        OBSERVERS.lock().iter().for_each(|observer| observer.collected());
         if !heap::pending_references().get().is_null() {
             PENDING.change(|()| ());
             OBSERVERS.lock().iter().for_each(|observer| observer.references_pending());

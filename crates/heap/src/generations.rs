@@ -65,12 +65,19 @@ pub struct Usage {
     pub max: usize,
     /// The most that has been used.
     pub peak: usize,
-    /// What the last collection left.
-    pub survived: usize,
     pub uptime: Duration,
     pub is_verbose: bool,
-    /// The number of young and of full collections, and the time that they took.
-    pub collections: [(u64, Duration); 2],
+    /// The young collections, and the full ones.
+    pub collections: [Tally; 2],
+}
+
+/// The collections of one kind so far.
+#[derive(Clone, Copy, Debug)]
+pub struct Tally {
+    pub count: u64,
+    pub time: Duration,
+    /// When the last one began and ended, since the heap was started, and how much was in use then.
+    pub last: [(Duration, usize); 2],
 }
 
 pub(crate) struct Generations {
@@ -91,10 +98,9 @@ pub(crate) struct Generations {
     promoted: usize,
     /// When the last collection ended, since the heap was started.
     last_collection: Duration,
-    collections: [(u64, Duration); 2],
-    /// The most that was used before a collection, and what the last one left.
+    collections: [Tally; 2],
+    /// The most that was used before a collection.
     peak: usize,
-    survived: usize,
 }
 
 static VM: OnceLock<(Settings, &'static dyn Roots)> = OnceLock::new();
@@ -111,9 +117,8 @@ pub(crate) static GENERATIONS: Mutex<Generations> = Mutex::new(Generations {
     survivors: SURVIVORS[0]..SURVIVORS[0],
     promoted: 0,
     last_collection: Duration::ZERO,
-    collections: [(0, Duration::ZERO); 2],
+    collections: [Tally { count: 0, time: Duration::ZERO, last: [(Duration::ZERO, 0); 2] }; 2],
     peak: 0,
-    survived: 0,
 });
 
 /// Readies the heap, after [`space::reserve`].
@@ -157,7 +162,6 @@ pub fn usage() -> Usage {
         committed: heap.committed(),
         max: settings().max_heap,
         peak: heap.peak.max(heap.used()),
-        survived: heap.survived,
         uptime: STARTED.elapsed(),
         is_verbose: settings().verbose,
         collections: heap.collections,
@@ -234,7 +238,8 @@ fn stress(mutator: &Mutator, interval: u64) {
 fn take(mutator: &Mutator, size: usize) -> Option<Ref> {
     let mut heap = GENERATIONS.lock();
     if heap.is_large(size) {
-        return (heap.old_size() + size <= heap.old_budget).then(|| heap.take_old(size));
+        let object = (heap.old_size() + size <= heap.old_budget).then(|| heap.take_old(size));
+        return object.inspect(|_| mutator.taken.update(|bytes| bytes + size));
     }
     let refills = size < BUFFER_SIZE / 4 && settings().stress.is_none();
     let taken = heap.eden_top..heap.eden_top + if refills { BUFFER_SIZE } else { size };
@@ -245,9 +250,9 @@ fn take(mutator: &Mutator, size: usize) -> Option<Ref> {
     let untouched = heap.eden_untouched;
     drop(heap);
     zero(taken.start..taken.end.min(untouched));
+    mutator.taken.update(|bytes| bytes + size);
     if refills {
-        mutator.buffer_top.set(taken.start + size);
-        mutator.buffer_end.set(taken.end);
+        mutator.replace_buffer(taken.start + size..taken.end);
     }
     Some(Ref::at(taken.start))
 }
@@ -273,10 +278,7 @@ pub(crate) fn collect_if_due(mutator: &Mutator) -> bool {
 pub(crate) fn collect(mutators: &[&Mutator], collection: Collection, wanted: usize) {
     let started = STARTED.elapsed();
     roots().before_collection();
-    for mutator in mutators {
-        mutator.buffer_top.set(0);
-        mutator.buffer_end.set(0);
-    }
+    mutators.iter().for_each(|mutator| mutator.replace_buffer(0..0));
     let mut heap = GENERATIONS.lock();
     let (before, full) = (heap.used(), collection != Collection::Young);
     let [old, survivors, eden] = heap.spaces();
@@ -342,10 +344,11 @@ impl Generations {
     /// Counts a collection that has just ended, and prints it for `-verbose:gc`.
     fn report(&mut self, full: bool, used_before: usize, started: Duration) {
         self.last_collection = STARTED.elapsed();
-        (self.peak, self.survived) = (self.peak.max(used_before), self.used());
-        let (number, pause) = (self.collections[0].0 + self.collections[1].0, self.last_collection - started);
-        let (count, time) = &mut self.collections[usize::from(full)];
-        (*count, *time) = (*count + 1, *time + pause);
+        self.peak = self.peak.max(used_before);
+        let (number, pause) = (self.collections[0].count + self.collections[1].count, self.last_collection - started);
+        let last = [(started, used_before), (self.last_collection, self.used())];
+        let tally = &mut self.collections[usize::from(full)];
+        *tally = Tally { count: tally.count + 1, time: tally.time + pause, last };
         if settings().verbose {
             let (now, milliseconds) = (self.last_collection.as_secs_f64(), pause.as_secs_f64() * 1e3);
             let [before, after, size] = [used_before, self.used(), self.committed()].map(|bytes| bytes / MB);

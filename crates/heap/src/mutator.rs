@@ -17,11 +17,13 @@ pub struct Mutator {
     /// The interpreter polls when its frame pointer is above this: the end of the Java stack, or 0 to stop the world.
     pub poll_limit: AtomicUsize,
     /// The free part of the allocation buffer, as offsets. It is zeroed.
-    pub(crate) buffer_top: Cell<usize>,
-    pub(crate) buffer_end: Cell<usize>,
+    buffer_top: Cell<usize>,
+    buffer_end: Cell<usize>,
     handles_top: Cell<*mut Root>,
     handles: Pages,
     stack_limit: Cell<usize>,
+    /// The bytes allocated so far, and those still free in the buffer.
+    pub(crate) taken: Cell<usize>,
     pub(crate) pins: Cell<isize>,
     /// Only under the stress switch.
     pub(crate) collects_at_poll: Cell<bool>,
@@ -54,6 +56,7 @@ impl Mutator {
             poll_limit: AtomicUsize::new(stack_limit),
             buffer_top: Cell::new(0),
             buffer_end: Cell::new(0),
+            taken: Cell::new(0),
             handles_top: Cell::new(handles.addresses().start as *mut Root),
             handles,
             stack_limit: Cell::new(stack_limit),
@@ -129,6 +132,17 @@ impl Mutator {
     pub fn set_stack_limit(&self, limit: usize) {
         // If the exchange fails a stop is being requested, and the new limit is installed after it.
         let _ = self.poll_limit.compare_exchange(self.stack_limit.replace(limit), limit, SeqCst, SeqCst);
+    }
+
+    /// How many bytes it has allocated in all. For another thread's, the world must be stopped.
+    pub fn allocated(&self) -> usize {
+        self.taken.get() - (self.buffer_end.get() - self.buffer_top.get())
+    }
+
+    pub(crate) fn replace_buffer(&self, free: std::ops::Range<usize>) {
+        self.taken.set(self.allocated() + free.len());
+        self.buffer_top.set(free.start);
+        self.buffer_end.set(free.end);
     }
 
     /// Takes `size` zeroed bytes from the buffer if it has them. Never collects.

@@ -19,7 +19,7 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use interpreter::Arguments;
-pub use library::Library;
+pub use library::{Library, is_opening_deferred_library};
 pub use link::symbol_names;
 use thread::{Attachment, Thread, Throws};
 

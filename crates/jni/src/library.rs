@@ -74,6 +74,10 @@ thread_local! {
     static OPENING: [Cell<usize>; DEFERRED.len()] = const { [const { Cell::new(0) }; DEFERRED.len()] };
 }
 
+pub fn is_opening_deferred_library() -> bool {
+    OPENING.with(|opening| opening.iter().any(|handle| handle.get() != 0))
+}
+
 /// The address of the C function with this name in the deferred libraries, or 0.
 pub fn find_deferred(thread: &Thread, name: &str) -> Throws<usize> {
     let mut addresses = (1..=DEFERRED.len()).map(|number| Library(number).find(thread, name));

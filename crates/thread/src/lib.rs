@@ -14,5 +14,5 @@ pub use exception::{Exception, Throws, throw};
 pub use frames::{Activation, FRAME_HEADER, Frame, FrameHeader};
 pub use lock_word::thin;
 pub use monitor::{deflate_idle_monitors, lock_owner};
-pub use thread::{Attachment, MOST_THREADS, Status, THREADS_CREATED, Thread};
+pub use thread::{ALLOCATED_BY_THE_DEAD, Attachment, MOST_THREADS, Status, THREADS_CREATED, Thread};
 pub use value::Value;

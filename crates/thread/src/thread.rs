@@ -90,6 +90,8 @@ static THREADS: Mutex<Vec<Option<Arc<Thread>>>> = Mutex::new(Vec::new());
 /// How many threads there have been in all, and at one time.
 pub static THREADS_CREATED: AtomicU64 = AtomicU64::new(0);
 pub static MOST_THREADS: AtomicU64 = AtomicU64::new(0);
+/// The bytes that threads which have ended allocated.
+pub static ALLOCATED_BY_THE_DEAD: AtomicU64 = AtomicU64::new(0);
 
 /// Keeps the calling OS thread attached until it is dropped.
 pub struct Attachment(Arc<Thread>, std::marker::PhantomData<*const ()>);
@@ -105,6 +107,7 @@ impl std::ops::Deref for Attachment {
 impl Drop for Attachment {
     fn drop(&mut self) {
         THREADS.lock()[self.id as usize] = None;
+        ALLOCATED_BY_THE_DEAD.fetch_add(self.mutator.allocated() as u64, Relaxed);
         self.mutator.detach();
     }
 }

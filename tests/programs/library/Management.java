@@ -3,6 +3,8 @@ package library;
 
 import static support.Report.*;
 
+import com.sun.management.GarbageCollectionNotificationInfo;
+import com.sun.management.GcInfo;
 import com.sun.management.HotSpotDiagnosticMXBean;
 import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
@@ -11,19 +13,25 @@ import java.lang.management.MonitorInfo;
 import java.lang.management.ThreadInfo;
 import java.lang.management.ThreadMXBean;
 import java.util.Arrays;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import javax.management.MBeanAttributeInfo;
 import javax.management.MBeanServer;
+import javax.management.NotificationEmitter;
+import javax.management.NotificationListener;
 import javax.management.ObjectName;
+import javax.management.openmbean.CompositeData;
 
 /** The platform's management beans. */
 public class Management {
     static final ThreadMXBean THREADS = ManagementFactory.getThreadMXBean();
+    static Object garbage;
 
     public static void main(String[] args) throws Exception {
         memory();
+        notifications();
         deadlock();
         long before = THREADS.getCurrentThreadCpuTime();
         everyAttribute();
@@ -45,6 +53,26 @@ public class Management {
         }
         long used = ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
         show("memory", collections() > before, peak >= size, used < size);
+    }
+
+    static void notifications() throws Exception {
+        var heard = new CompletableFuture<GarbageCollectionNotificationInfo>();
+        NotificationListener listener = (event, unused) -> {
+            var info = GarbageCollectionNotificationInfo.from((CompositeData) event.getUserData());
+            if (info.getGcAction().equals("end of major GC")) heard.complete(info);
+        };
+        var collectors = ManagementFactory.getGarbageCollectorMXBeans();
+        for (var collector : collectors) ((NotificationEmitter) collector).addNotificationListener(listener, null, null);
+        var threads = (com.sun.management.ThreadMXBean) THREADS;
+        long before = threads.getCurrentThreadAllocatedBytes();
+        for (int i = 0; i < 100; i++) garbage = new byte[1000];
+        System.gc();
+        long allocated = threads.getThreadAllocatedBytes(new long[] {Thread.currentThread().getId()})[0] - before;
+        show("allocated", allocated > 100_000, allocated < 120_000);
+        GcInfo info = heard.get().getGcInfo();
+        for (var collector : collectors) ((NotificationEmitter) collector).removeNotificationListener(listener);
+        long left = info.getMemoryUsageAfterGc().values().stream().mapToLong(usage -> usage.getUsed()).sum();
+        show("notified", info.getId() > 0, info.getDuration() >= 0, left > 0);
     }
 
     static Thread start(String name, Runnable body) {

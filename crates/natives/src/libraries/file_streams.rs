@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Seek, SeekFrom, Write};
 use std::mem::ManuallyDrop;
 use std::ops::Range;
-use std::os::fd::{FromRawFd, IntoRawFd};
+use std::os::fd::{AsRawFd, FromRawFd, IntoRawFd};
 
 use heap::{Array, NoCollection, Object};
 use interpreter::Fast::{self, Declined, Done};
@@ -167,13 +167,20 @@ fn is_appending(_: &Thread, number: i32) -> bool {
 
 fn close(thread: &Thread, descriptor: Object) -> Fast<Throws<()>> {
     let number = NUMBER.get(descriptor);
-    // The standard streams are not closed but pointed at /dev/null.
-    if number <= libc::STDERR_FILENO {
-        return Declined;
-    }
+    let replacement = match number {
+        ..0 => return Done(Ok(())),
+        // The number of a standard stream must not come to mean some other file.
+        0..=libc::STDERR_FILENO => match File::options().write(true).open("/dev/null") {
+            Ok(nothing) => Some(nothing),
+            Err(_) => return Declined,
+        },
+        _ => None,
+    };
     NUMBER.set(descriptor, -1);
     // SAFETY: the object owned the descriptor, and has forgotten it.
-    let failure = thread.blocking(|| (unsafe { libc::close(number) } != 0).then(io::Error::last_os_error));
+    let release =
+        || unsafe { replacement.map_or_else(|| libc::close(number), |it| libc::dup2(it.as_raw_fd(), number)) };
+    let failure = thread.blocking(|| (release() < 0).then(io::Error::last_os_error));
     Done(failure.filter(|error| error.kind() != io::ErrorKind::Interrupted).map(io_exception).map_or(Ok(()), Err))
 }
 

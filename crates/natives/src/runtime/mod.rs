@@ -35,6 +35,7 @@ pub static NATIVES: &[&[Natives]] = &[
     perf::NATIVES,
     machine::NATIVES,
     management::NATIVES,
+    management::collections::NATIVES,
     management::memory::NATIVES,
     management::threads::NATIVES,
 ];

@@ -77,6 +77,10 @@ fn argument(frame: Frame, index: usize) -> Option<Object> {
 
 /// The protection domains on the stack, down to the caller of the innermost `doPrivileged`.
 fn stack_context(thread: &Thread) -> Throws<Option<Object>> {
+    // The JDK "loaded" the library with all its privileges, whoever's code happens to need it first.
+    if jni::is_opening_deferred_library() {
+        return Ok(None);
+    }
     let grants =
         |it: MethodRef| it.name() == b"executePrivileged" && is_boot_class(it.class, "java/security/AccessController");
     let privileged = innermost_frame(thread, grants);

@@ -2,7 +2,6 @@
 
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
 
 use class_loader::{boot_class, call_static, construct};
 use heap::{Array, Object};
@@ -14,7 +13,8 @@ use crate::registry::{Natives, natives};
 const POOL: &str = "java/lang/management/MemoryPoolMXBean";
 const MANAGER: &str = "java/lang/management/MemoryManagerMXBean";
 /// In the order of [`heap::Usage::collections`].
-const COLLECTORS: [&str; 2] = ["Young", "Full"];
+pub(super) const COLLECTORS: [&str; 2] = ["Young", "Full"];
+const EXTENDED_COLLECTOR: &str = "com/sun/management/internal/GarbageCollectorExtImpl";
 const UNDEFINED: i64 = -1;
 
 type Beans = Array<Option<Object>>;
@@ -34,7 +34,7 @@ pub static NATIVES: &[Natives] = natives! {
         "getMemoryUsage0" => |thread: &Thread, _: Object, is_heap: bool| usage(thread, is_heap, Moment::Now),
     }
     "sun/management/MemoryManagerImpl" {
-        "getMemoryPools0" => |thread: &Thread, this: Object| pools_of(thread, this),
+        "getMemoryPools0" => pools_of,
     }
     "sun/management/MemoryPoolImpl" {
         "getUsage0" => |thread: &Thread, this: Object| usage(thread, IS_HEAP.get(this), Moment::Now),
@@ -46,10 +46,6 @@ pub static NATIVES: &[Natives] = natives! {
             if IS_HEAP.get(this) { heap::reset_peak() } else { METHOD_AREA_PEAK.store(0, Relaxed) }
         },
         "getMemoryManagers0" => collectors_of,
-    }
-    "sun/management/GarbageCollectorImpl" {
-        "getCollectionCount" => |_: &Thread, this: Object| collections(this).0 as i64,
-        "getCollectionTime" => |_: &Thread, this: Object| collections(this).1.as_millis() as i64,
     }
 };
 
@@ -66,13 +62,11 @@ fn make_pools(thread: &Thread) -> Throws<Beans> {
 }
 
 fn make_collectors(thread: &Thread) -> Throws<Beans> {
+    // The richer bean is in `jdk.management`, which a runtime may lack.
+    let class = Some(EXTENDED_COLLECTOR).filter(|class| boot_class(thread, class).is_ok());
+    let class = class.unwrap_or("sun/management/GarbageCollectorImpl");
     thread.new_object_array_from(boot_class(thread, MANAGER)?, COLLECTORS, |name| {
-        construct(
-            thread,
-            "sun/management/GarbageCollectorImpl",
-            "(Ljava/lang/String;)V",
-            args![thread.new_string(name)?],
-        )
+        construct(thread, class, "(Ljava/lang/String;)V", args![thread.new_string(name)?])
     })
 }
 
@@ -88,16 +82,17 @@ fn pools_of(thread: &Thread, collector: Object) -> Throws<Beans> {
     existing(thread, "getMemoryPools", POOL, 0..index_of(collector) + 1)
 }
 
+/// In the order of [`COLLECTORS`].
+pub(super) fn collectors(thread: &Thread) -> Throws<Beans> {
+    existing(thread, "getMemoryManagers", MANAGER, 0..COLLECTORS.len())
+}
+
 fn collectors_of(thread: &Thread, pool: Object) -> Throws<Beans> {
     existing(thread, "getMemoryManagers", MANAGER, usize::from(!IS_HEAP.get(pool))..COLLECTORS.len())
 }
 
-fn index_of(collector: Object) -> usize {
+pub(super) fn index_of(collector: Object) -> usize {
     usize::from(NAME.get(collector).is_some_and(|name| strings::to_string(name) == COLLECTORS[1]))
-}
-
-fn collections(collector: Object) -> (u64, Duration) {
-    heap::usage().collections[index_of(collector)]
 }
 
 enum Moment {
@@ -106,17 +101,22 @@ enum Moment {
     AfterCollection,
 }
 
-/// A `MemoryUsage`.
 fn usage(thread: &Thread, is_heap: bool, moment: Moment) -> Throws<Object> {
     let (heap, method_area) = (heap::usage(), heap::method_area_in_use());
     let method_area_peak = METHOD_AREA_PEAK.fetch_max(method_area, Relaxed).max(method_area);
     let used = match (is_heap, moment) {
         (true, Moment::Now) => heap.used,
         (true, Moment::Peak) => heap.peak,
-        (true, Moment::AfterCollection) => heap.survived,
+        (true, Moment::AfterCollection) => heap.collections[0].last[1].max(heap.collections[1].last[1]).1,
         (false, Moment::Peak) => method_area_peak,
         (false, _) => method_area,
-    } as i64;
+    };
+    new_usage(thread, is_heap, used)
+}
+
+/// A `MemoryUsage`.
+pub(super) fn new_usage(thread: &Thread, is_heap: bool, used: usize) -> Throws<Object> {
+    let (heap, used) = (heap::usage(), used as i64);
     // The class refuses figures that are out of order, and the heap may briefly exceed its limit.
     let committed = if is_heap { used.max(heap.committed as i64) } else { used };
     let max = if is_heap { committed.max(heap.max as i64) } else { UNDEFINED };

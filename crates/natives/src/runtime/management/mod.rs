@@ -1,6 +1,7 @@
 //! What `java.lang.management` asks of the VM. Of the optional measurements, it offers only those that cost nothing
 //! while nobody looks, and tells the class library that it lacks the others.
 
+pub mod collections;
 mod locks;
 pub mod memory;
 pub mod threads;
@@ -42,7 +43,13 @@ pub static NATIVES: &[Natives] = natives! {
 };
 
 fn declare_support(thread: &Thread) -> Throws<()> {
-    let supported = ["currentThreadCpuTime", "otherThreadCpuTime", "objectMonitorUsage", "synchronizerUsage"];
+    let supported = [
+        "currentThreadCpuTime",
+        "otherThreadCpuTime",
+        "objectMonitorUsage",
+        "synchronizerUsage",
+        "threadAllocatedMemory",
+    ];
     let declare = |what| statics::set(thread, "sun/management/VMManagementImpl", &format!("{what}Support"), true);
     supported.into_iter().try_for_each(declare)
 }

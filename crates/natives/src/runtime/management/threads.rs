@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use class_loader::{boot_class, construct};
 use heap::{Array, Object};
 use method_area::globals;
-use thread::{Activation, MOST_THREADS, Status, THREADS_CREATED, Thread, Throws, args};
+use thread::{ALLOCATED_BY_THE_DEAD, Activation, MOST_THREADS, Status, THREADS_CREATED, Thread, Throws, args};
 
 use super::locks;
 use crate::registry::{Natives, natives};
@@ -26,11 +26,13 @@ const CPU_CLOCK: i32 = 6;
 type Objects = Array<Option<Object>>;
 
 static IS_CPU_TIME_ENABLED: AtomicBool = AtomicBool::new(true);
+static IS_ALLOCATION_ENABLED: AtomicBool = AtomicBool::new(true);
 
 pub static NATIVES: &[Natives] = natives! {
     "sun/management/VMManagementImpl" {
         "isThreadCpuTimeEnabled" => |_: &Thread, _: Object| IS_CPU_TIME_ENABLED.load(Relaxed),
-        "isThreadContentionMonitoringEnabled" | "isThreadAllocatedMemoryEnabled" => |_: &Thread, _: Object| false,
+        "isThreadAllocatedMemoryEnabled" => |_: &Thread, _: Object| IS_ALLOCATION_ENABLED.load(Relaxed),
+        "isThreadContentionMonitoringEnabled" => |_: &Thread, _: Object| false,
         "getLiveThreadCount" => |_: &Thread, _: Object| live_platform_threads().len() as i32,
         "getDaemonThreadCount" => |_: &Thread, _: Object| {
             live_platform_threads().into_iter().filter(|&object| is_daemon(object)).count() as i32
@@ -46,6 +48,13 @@ pub static NATIVES: &[Natives] = natives! {
         "getThreadUserCpuTime0" => |thread: &Thread, id: i64| time(thread, id, USER_CLOCK),
         "getThreadTotalCpuTime1" => times::<CPU_CLOCK>,
         "getThreadUserCpuTime1" => times::<USER_CLOCK>,
+        "setThreadAllocatedMemoryEnabled0" => |_: &Thread, enabled: bool| IS_ALLOCATION_ENABLED.store(enabled, Relaxed),
+        "getThreadAllocatedMemory0" => |thread: &Thread, id: i64| match id {
+            0 => thread.mutator.allocated() as i64,
+            _ => thread.mutator.stop_the_world(|_| allocated(&live_platform_threads(), id)),
+        },
+        "getThreadAllocatedMemory1" => allocated_by_each,
+        "getTotalThreadAllocatedMemory" => allocated_by_all,
         "findDeadlockedThreads0" => |thread: &Thread| find_deadlocked(thread, false),
         "findMonitorDeadlockedThreads0" => |thread: &Thread| find_deadlocked(thread, true),
         "dumpThreads0" => dump,
@@ -72,6 +81,24 @@ fn time(thread: &Thread, id: i64, kind: i32) -> i64 {
 
 fn times<const KIND: i32>(thread: &Thread, ids: Array<i64>, times: Array<i64>) {
     ids.iter().enumerate().for_each(|(index, id)| times.set(index, time(thread, id, KIND)));
+}
+
+/// The world is stopped.
+fn allocated(threads: &[Object], id: i64) -> i64 {
+    with_id(threads, id).and_then(running_thread).map_or(UNKNOWN, |it| it.mutator.allocated() as i64)
+}
+
+fn allocated_by_each(thread: &Thread, ids: Array<i64>, sizes: Array<i64>) {
+    thread.mutator.stop_the_world(|_| {
+        let threads = live_platform_threads();
+        ids.iter().enumerate().for_each(|(index, id)| sizes.set(index, allocated(&threads, id)));
+    });
+}
+
+fn allocated_by_all(thread: &Thread) -> i64 {
+    thread.mutator.stop_the_world(|live| {
+        ALLOCATED_BY_THE_DEAD.load(Relaxed) as i64 + live.iter().map(|it| it.allocated() as i64).sum::<i64>()
+    })
 }
 
 fn find_deadlocked(thread: &Thread, only_monitors: bool) -> Throws<Option<Objects>> {
