@@ -10,6 +10,7 @@ mod library;
 
 use std::hint::black_box;
 use std::path::Path;
+use std::sync::LazyLock;
 use std::thread;
 
 use class_path::{Jdk, JdkImage};
@@ -17,6 +18,8 @@ use corpus::Corpus;
 use criterion::{BatchSize, Criterion, Throughput, criterion_group, criterion_main};
 use library::Library;
 use minijvm::{Class, ClassLoader, Result, Vm};
+
+static VM: LazyLock<Vm> = LazyLock::new(|| Vm::builder().build().unwrap());
 
 /// The work on bytes alone, for every class of `java.util` and its subpackages.
 fn class_files(criterion: &mut Criterion) {
@@ -61,8 +64,7 @@ impl Drop for FreshLoader {
 /// The whole path, through a `URLClassLoader`. Opening the jar, and collecting earlier loaders, count too.
 fn loading(criterion: &mut Criterion) {
     let Corpus { names, folder, jar } = Corpus::build();
-    let vm = Vm::builder().build().unwrap();
-    let fresh = |path: &Path| FreshLoader(vm.system_loader().new_child([path]).unwrap());
+    let fresh = |path: &Path| FreshLoader(VM.system_loader().new_child([path]).unwrap());
 
     let mut group = criterion.benchmark_group("loading");
     group.throughput(Throughput::Elements(names.len() as u64)).sample_size(20);
@@ -89,5 +91,14 @@ fn loading(criterion: &mut Criterion) {
     group.bench_function("forName of a loaded class", |bencher| bencher.iter(|| for_name(&loader.0)));
 }
 
-criterion_group!(benches, class_files, loading);
+/// Calls by name from Rust, which choose among overloads each time.
+fn calls(criterion: &mut Criterion) {
+    let math = VM.for_name("java.lang.Math").unwrap();
+    let builder = VM.for_name("java.lang.StringBuilder").unwrap().new_instance(("text",)).unwrap();
+    let mut group = criterion.benchmark_group("calls");
+    group.bench_function("static", |bencher| bencher.iter(|| math.call::<i32>("max", (3, 4)).unwrap()));
+    group.bench_function("instance", |bencher| bencher.iter(|| builder.call::<i32>("indexOf", ("x",)).unwrap()));
+}
+
+criterion_group!(benches, class_files, loading, calls);
 criterion_main!(benches);

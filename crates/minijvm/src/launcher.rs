@@ -8,7 +8,7 @@ use class_path::Jdk;
 use method_area::{Class, ClassRef};
 use natives::runtime::{self, locale, statics, thread_life};
 use thread::exception::Kind;
-use thread::{Exception, Thread, Throws, Value, args};
+use thread::{Exception, Thread, Throws, Value, args, strings};
 
 use crate::command_line::{self, Command, CommandLine, Launch, Stream, USAGE};
 use crate::main_method::{MainForm, call_main};
@@ -16,6 +16,7 @@ use crate::options::Share;
 use crate::{boot, image, process};
 
 const HELPER: &str = "sun/launcher/LauncherHelper";
+const VERSION: &str = "java/lang/VersionProps";
 const BOOT_FAILED: &str = "Error occurred during initialization of VM";
 
 /// Runs the `minijvm` command with this process's arguments. Once a VM has started, it ends the process.
@@ -97,13 +98,13 @@ fn report_boot_failure(thread: &Thread, exception: Exception) {
 fn execute(thread: &Thread, command_line: &CommandLine) -> Throws<i32> {
     let CommandLine { options, show_settings, show_version, command, .. } = command_line;
     if let Some(option) = show_settings {
-        let sizes = [options.initial_heap, options.max_heap, Some(process::stack_size(options) as u64)];
+        let sizes = [options.initial_heap, options.max_heap, options.thread_stack_size];
         let [initial, max, stack] = sizes.map(|size| size.unwrap_or(0) as i64);
         let arguments = args![true, thread.new_string(option)?, initial, max, stack];
         call_static(thread, HELPER, "showSettings", "(ZLjava/lang/String;JJJ)V", arguments)?;
     }
     if let Some(stream) = show_version {
-        call_static(thread, "java/lang/VersionProps", "print", "(Z)V", args![*stream == Stream::Stderr])?;
+        call_static(thread, VERSION, "print", "(Z)V", args![*stream == Stream::Stderr])?;
     }
     match command {
         Command::Run { launch, arguments, dry_run } => {
@@ -111,6 +112,14 @@ fn execute(thread: &Thread, command_line: &CommandLine) -> Throws<i32> {
             if !dry_run {
                 call_main(thread, class, form, &Vec::from_iter(arguments.iter().map(|word| locale::decode(word))))?;
             }
+        }
+        Command::FullVersion(stream) => {
+            let text = |name| statics::get(thread, VERSION, name).map(|it| it.object().map(strings::to_string));
+            let [name, build] = [text("launcher_name")?, text("java_runtime_version")?].map(Option::unwrap_or_default);
+            _ = match stream {
+                Stream::Stdout => writeln!(stdout(), "{name} {build}"),
+                Stream::Stderr => writeln!(stderr(), "{name} full version \"{build}\""),
+            };
         }
         Command::ListModules => _ = call_static(thread, HELPER, "listModules", "()V", &[])?,
         Command::DescribeModule(name) => {

@@ -155,6 +155,8 @@ fn version() {
     let theirs = run(jdk_tool("java").arg("--version"), &scratch());
     assert_eq!(outcome.stdout.lines().next(), theirs.stdout.lines().next());
     assert!(outcome.stdout.contains("minijvm"), "{outcome:#?}");
+    let theirs = run(jdk_tool("java").arg("--full-version"), &scratch());
+    Folder::new().vm("--full-version").assert_prints(&theirs.stdout, 0);
 }
 
 #[test]

@@ -65,7 +65,7 @@ pub fn read(
     }
     let mut words = Words::new(arguments);
     while launcher.main.is_none()
-        && launcher.command != Some(Command::Version)
+        && !matches!(launcher.command, Some(Command::Version | Command::FullVersion(_)))
         && let Some(word) = words.next()?
     {
         launcher.take(word, &mut words)?;
@@ -117,7 +117,8 @@ impl Launcher {
         let stream = if word.starts_with("--") { Stdout } else { Stderr };
         match word.as_str() {
             "--help" | "-help" | "-h" | "-?" | "--help-extra" | "-X" => return Err(Exit::printing(stream, USAGE, 0)),
-            "--version" | "-version" | "--full-version" | "-fullversion" => {
+            "--full-version" | "-fullversion" => self.command = Some(Command::FullVersion(stream)),
+            "--version" | "-version" => {
                 self.show_version = Some(stream);
                 self.command = Some(Command::Version);
             }
@@ -131,7 +132,8 @@ impl Launcher {
             }
             "--show-module-resolution" => self.vm_options.push("-Djdk.module.showModuleResolution=true".to_owned()),
             "--disable-@files" => words.expand_files = false,
-            "-server" | "-client" | "-Xdiag" => {}
+            "-Xdiag" => self.vm_options.push("-Dsun.java.launcher.diag=true".to_owned()),
+            "-server" | "-client" => {}
             _ if word.split(':').next() == Some("-XshowSettings") => self.show_settings = Some(word),
             // Old start scripts still leave the X out of -Xmx.
             _ if ["-mx", "-ms", "-ss"].iter().any(|start| word.starts_with(start)) => {

@@ -40,6 +40,8 @@ pub enum Command {
     },
     /// Nothing more, once the version has been shown.
     Version,
+    /// Print the JDK's build on one line.
+    FullVersion(Stream),
     /// No program was named: print [`USAGE`] on standard error and exit with status 1.
     Usage,
     ListModules,

@@ -83,7 +83,11 @@ impl Reader<'_> {
         } else if let Some((start, feature)) = UNSUPPORTED.iter().find(|(start, _)| option.starts_with(start)) {
             return Err(refuse(&format!("Unsupported option {start}: minijvm does not support {feature}")));
         } else if let Some(property) = name.strip_prefix("-D") {
-            options.set_property(property, value);
+            let is_reserved = |reserved: &str| reserved.starts_with("jdk.") && property.starts_with(reserved);
+            match AS_PROPERTY.iter().find(|(_, reserved)| is_reserved(reserved)) {
+                Some((instead, _)) => self.ignore(name, &format!("the property is reserved; use {instead}")),
+                None => options.set_property(property, value),
+            }
         } else if let Some((_, property)) = AS_PROPERTY.iter().find(|row| row.0 == name && name != option) {
             if name == "--patch-module" && !value.contains('=') {
                 return Err(refuse_on_stdout("Missing '=' in --patch-module specification"));
