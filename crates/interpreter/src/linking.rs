@@ -9,7 +9,7 @@ use class_loader::{Loadable, Resolver, array_of, boot_class, initialize, select_
 use heap::{Ptr, Ref};
 use method_area::{ClassRef, Dispatch, FieldRef, MethodRef, globals};
 use parser::bytecode::{self, Instruction, InvokeKind};
-use parser::{Constant, mutf8};
+use parser::{Constant, MemberRef, mutf8};
 use thread::exception::UNSUPPORTED_OPERATION;
 use thread::{Thread, Throws, throw};
 
@@ -173,9 +173,8 @@ fn call(resolver: Resolver, caller: MethodRef, bci: u16, kind: InvokeKind, index
     })
 }
 
-/// Whether the call of entry `index` is one, such as `invokeExact`, that the library links and gives an appendix.
-pub fn takes_appendix(thread: &Thread, class: ClassRef, index: u16) -> bool {
-    let member = class.pool().member_ref(index);
+/// Whether a call in `class` is one, such as `invokeExact`, that the library links and gives an appendix.
+pub fn takes_appendix(thread: &Thread, class: ClassRef, member: &MemberRef) -> bool {
     let named = class.pool().class_name(member.class_index);
     // Only the boot loader defines these classes, and loading one runs no Java code.
     let is_handle = named.starts_with(b"java/lang/invoke/") && named.ends_with(b"Handle");

@@ -119,7 +119,7 @@ impl Assembler {
         let start = self.words.len();
         self.instructions.push((start, op.handler));
         self.words.extend([0, u32::from(op.halves[1]) << 16 | u32::from(op.halves[0])]);
-        self.words.extend(op.words());
+        self.words.extend_from_slice(op.words());
         start
     }
 

@@ -42,6 +42,7 @@ pub struct Outline {
     pub has_subroutines: bool,
 }
 
+#[inline]
 pub fn decode(code: &'static [u8], bci: u32) -> (Instruction<'static>, u32) {
     let (instruction, next) = bytecode::decode(code, bci as usize).expect("the method was verified");
     (instruction, next as u32)

@@ -4,7 +4,7 @@ use std::ops::ControlFlow::Continue;
 
 use method_area::{Class, MethodRef};
 use parser::bytecode::{Instruction, InvokeKind, Kind};
-use parser::{Constant, descriptor};
+use parser::descriptor;
 use smallvec::SmallVec;
 
 use super::control::LoopTest;
@@ -21,19 +21,19 @@ use crate::machine::{Register, SITE_DURING_CALL};
 impl Translator<'_> {
     pub(super) fn invoke(&mut self, instruction: Instruction, index: u16) -> Flow {
         let (class, pool) = (self.scope.method.class, self.scope.method.class.pool());
-        let (kind, signature) = match (instruction, pool.get(index)) {
-            (Instruction::Invoke(kind, _), _) => (Some(kind), pool.member_ref(index).descriptor),
-            (_, Some(Constant::InvokeDynamic { name_and_type, .. })) => (None, pool.name_and_type(name_and_type).1),
-            _ => unreachable!("the method was verified"),
-        };
+        let kind = if let Instruction::Invoke(kind, _) = instruction { Some(kind) } else { None };
+        // An `invokedynamic` entry has its name and type where a method's has.
+        let member = pool.member_ref(index);
+        let signature = member.descriptor;
         let has_receiver = kind.is_some_and(|kind| kind != InvokeKind::Static);
-        let mut count = usize::from(has_receiver) + descriptor::parameters(signature).count();
-        let result = descriptor::return_type(signature)[0];
+        let lengths = descriptor::parameters(signature).map(<[u8]>::len);
+        let (mut count, length) = lengths.fold((has_receiver.into(), 0), |(count, sum), it| (count + 1, sum + it));
+        let result = signature[length + 2];
 
         let is_special_in_interface =
-            || kind == Some(InvokeKind::Special) && class.is_interface() && pool.member_ref(index).name != b"<init>";
+            || kind == Some(InvokeKind::Special) && class.is_interface() && member.name != b"<init>";
         let mut interface_check = None;
-        if kind.is_none() || kind == Some(InvokeKind::Virtual) && linking::takes_appendix(self.thread, class, index) {
+        if kind.is_none() || kind == Some(InvokeKind::Virtual) && linking::takes_appendix(self.thread, class, &member) {
             self.push_linked(self.link(instruction, index, Part::Prelude), Part::Prelude, b'L');
             count += 1;
         } else if !class.is_trusted && (kind == Some(InvokeKind::Interface) || is_special_in_interface()) {

@@ -77,8 +77,16 @@ impl Registers {
     }
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct RegisterSet(SmallVec<[u32; 4]>);
+
+impl Clone for RegisterSet {
+    /// The derived one would copy word by word.
+    #[inline]
+    fn clone(&self) -> Self {
+        Self(SmallVec::from_slice(&self.0))
+    }
+}
 
 impl RegisterSet {
     #[inline]
