@@ -68,6 +68,12 @@ pub(crate) fn extent() -> usize {
     RESERVED + blocks().carved.load(Relaxed) as usize
 }
 
+/// Has new blocks come from `offset` on, and never from the free lists.
+pub(crate) fn skip_to(offset: usize) {
+    blocks().carved.store((offset - METHOD_AREA.start - RESERVED) as u32, Relaxed);
+    blocks().free.iter().for_each(|list| list.store(0, Relaxed));
+}
+
 /// Records that are allocated and freed one at a time.
 pub struct Block;
 

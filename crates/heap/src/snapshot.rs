@@ -7,7 +7,7 @@ use std::fs::File;
 use std::io;
 
 use crate::generations::{self, Collection};
-use crate::space::{self, CARD_SHIFT, METHOD_AREA, OBJECT_STARTS, OLD, PAGE, address};
+use crate::space::{self, CARD_SHIFT, HUGE_PAGE, METHOD_AREA, OBJECT_STARTS, OLD, PAGE, SMALL_PAGES, address};
 use crate::{Layout, Mutator, Ref, arena};
 
 const OLD_OBJECT_STARTS: usize = OBJECT_STARTS + (OLD.start >> CARD_SHIFT) * size_of::<Ref>();
@@ -57,5 +57,10 @@ pub unsafe fn map(file: &File, mut position: usize, sizes: [usize; 3]) -> io::Re
         position += size;
     }
     generations::adopt_old(sizes[1]);
+    // Fresh pages are cheaper than copies of the file's, and a program that loads much soon reaches huge ones.
+    let huge = (METHOD_AREA.start + sizes[0] + SMALL_PAGES).next_multiple_of(HUGE_PAGE);
+    arena::skip_to(huge - SMALL_PAGES);
+    space::prefer_huge_pages(huge..METHOD_AREA.end);
+    space::prefer_huge_pages(space::EDEN + SMALL_PAGES..space::SIZE);
     Ok(())
 }

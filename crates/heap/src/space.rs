@@ -15,6 +15,9 @@ pub const BASE: usize = 0x2000_0000_0000;
 pub const PAGE: usize = 4096;
 pub(crate) const MB: usize = 1 << 20;
 const GB: usize = 1 << 30;
+pub(crate) const HUGE_PAGE: usize = 2 * MB;
+/// How much of a space comes in small pages, before the huge ones. Faulting these in costs about as much as one of those.
+pub(crate) const SMALL_PAGES: usize = MB / 2;
 
 /// One byte for each 512 bytes of the reservation; near the base so that the write barrier needs no wide constant.
 pub const CARDS: usize = MB;
@@ -24,8 +27,8 @@ const JDK_IMAGE: Range<usize> = 2 * GB..3 * GB;
 pub(crate) const OBJECT_STARTS: usize = 3 * GB;
 pub(crate) const MARK_BITS: usize = 3 * GB + 256 * MB;
 pub(crate) const FORWARDING: usize = 3 * GB + 768 * MB;
-pub(crate) const OLD: Range<usize> = 4 * GB..30 * GB;
-pub(crate) const EDEN: usize = 30 * GB;
+pub(crate) const OLD: Range<usize> = 4 * GB..EDEN;
+pub(crate) const EDEN: usize = 30 * GB - SMALL_PAGES;
 pub(crate) const SURVIVORS: [usize; 2] = [31 * GB, 31 * GB + 512 * MB];
 pub(crate) const SIZE: usize = 32 * GB;
 

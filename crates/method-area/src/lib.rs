@@ -12,6 +12,7 @@ mod loader;
 mod member;
 pub mod mirror;
 mod module;
+mod names;
 mod symbol;
 mod table;
 
@@ -24,5 +25,6 @@ pub use known::{KnownField, injected};
 pub use loader::{Holder, Loader, LoaderKind, LoaderRef, ReferenceList};
 pub use member::{Annotation, Field, FieldRef, Member, Method, MethodRef};
 pub use module::{Module, ModuleRef, Package};
+pub use names::gather_names;
 pub use symbol::Symbol;
 pub use table::{Table, hash};

@@ -44,6 +44,8 @@ plain! {
     /// An arena and the classes in it: those of one loader, or one weak hidden class.
     pub struct Holder {
         pub arena: Arena,
+        /// See [`Holder::code_arena`].
+        code: Arena,
         pub unloadable: bool,
         /// The loader that this holder is a part of. Empty for a weak hidden class's.
         pub loader: Link<Loader>,
@@ -100,12 +102,24 @@ impl ReferenceList {
 
 impl Holder {
     fn new(arena: Arena, unloadable: bool) -> Self {
-        Self { arena, unloadable, loader: Link::default(), classes: Link::default(), next: Link::default() }
+        Self {
+            arena,
+            code: Arena::default(),
+            unloadable,
+            loader: Link::default(),
+            classes: Link::default(),
+            next: Link::default(),
+        }
     }
 
     /// A holder for one weak hidden class. Creating that class's mirror makes it known to the collector.
     pub fn for_hidden_class() -> Ptr<Holder> {
         Arena::default().into_owner(|arena| Holder::new(arena, true))
+    }
+
+    /// Where translated code goes. Apart from the classes it fills fewer pages, but a loader that may die stays small.
+    pub fn code_arena(&self) -> &Arena {
+        if self.unloadable { &self.arena } else { &self.code }
     }
 
     pub(crate) fn register(&self) {

@@ -258,7 +258,8 @@ impl<'t> Translator<'t> {
     }
 
     fn finish(mut self, is_only_bytecode: bool) -> Ptr<Code> {
-        let (arena, outline, code) = (self.method.class.arena(), &self.scope.outline, self.scope.code);
+        let (arena, outline, code) =
+            (self.method.class.holder.get().code_arena(), &self.scope.outline, self.scope.code);
         let size = 4 * self.assembler.finish(self.plan.generation > 0).len();
         let handlers =
             code.handlers().filter_map(|parser::ExceptionHandler { start, end, handler: bci, catch_type }| {

@@ -4,12 +4,14 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::unix::fs::FileExt;
+use std::sync::atomic::Ordering::SeqCst;
 
 use class_loader::{call_static, materialize};
 use class_path::Jdk;
 use heap::snapshot::Snapshot;
 use heap::{Array, Collection, Object, Ptr};
 use method_area::{Class, ClassRef, globals};
+use natives::runtime::thread_life;
 use thread::{Thread, Throws, args, strings};
 
 use super::file::Image;
@@ -113,6 +115,8 @@ fn boot_and_save(jdk: &Jdk, key: &Key, file: &File) -> io::Result<()> {
         let trace = materialize(&thread, exception).and_then(trace).ok().and_then(|trace| trace.object());
         io::Error::other(trace.map_or(summary, strings::to_string))
     })?;
+    // SAFETY: the other threads have never had an OS thread.
+    unsafe { method_area::gather_names() };
     Snapshot::take(&thread.mutator, |snapshot| {
         check(snapshot).map_err(io::Error::other)?;
         Image::write(file, key, &names, snapshot)
@@ -125,6 +129,8 @@ fn warm_up(thread: &Thread, errors: &File) -> Throws<Vec<String>> {
     crate::boot::boot(thread)?;
     let mut warnings = vec![0; errors.metadata().map_or(0, |file| file.len() as usize)];
     _ = errors.read_exact_at(&mut warnings, 0);
+    // What the boot ran is translated again as it is needed, so that the code of every launch lies together.
+    uninitialized::translated_methods().for_each(uninitialized::discard_code);
     let patched = thread.new_object_array_from(globals().string(), resume::PATCHED, |name| thread.new_string(name))?;
     call_static(
         thread,
@@ -133,6 +139,7 @@ fn warm_up(thread: &Thread, errors: &File) -> Throws<Vec<String>> {
         "([Ljava/lang/String;[B)V",
         args![patched, thread.new_array_from(&warnings)?],
     )?;
+    rehearse_threads(thread)?;
     let names = property_names(thread);
     uninitialized::forget(thread)?;
     uninitialized::translate(thread)?;
@@ -151,6 +158,21 @@ fn warm_up(thread: &Thread, errors: &File) -> Throws<Vec<String>> {
     let threads = thread.new_object_array_from(class, threads.collect::<Vec<_>>(), Ok)?;
     call_static(thread, STARTUP_IMAGE, "freeze", "([Ljava/lang/Thread;)V", args![threads])?;
     Ok(names)
+}
+
+/// Starts, attaches and ends a few threads, and waits until they are gone.
+fn rehearse_threads(thread: &Thread) -> Throws<()> {
+    let held = Thread::all().len();
+    thread_life::HOLDS_NEW_THREADS.store(false, SeqCst);
+    call_static(thread, "jdk/internal/misc/WarmUp", "threads", "()V", &[])?;
+    let attach = || thread_life::attach(Some("warm-up"), true).map(thread_life::detach);
+    thread.blocking(|| {
+        _ = std::thread::spawn(attach).join();
+        while Thread::all().len() > held {
+            std::thread::yield_now();
+        }
+    });
+    Ok(())
 }
 
 /// To read a property, code must first have resolved a literal with its name, which is then an interned string.

@@ -90,7 +90,7 @@ impl Key {
 /// The names of the given properties that are neither keyed nor patched. They are only added to the system properties.
 pub fn other_properties(options: &Options) -> impl Iterator<Item = &str> {
     let names = options.properties.iter().map(|(name, _)| name.as_str());
-    names.filter(|name| !is_keyed(name) && !PATCHED.contains(name))
+    names.filter(|name| !is_keyed(name) && !PATCHED.contains(name) && *name != "sun.java.command")
 }
 
 pub fn is_keyed(name: &str) -> bool {

@@ -25,8 +25,7 @@ pub fn forget(thread: &Thread) -> Throws<()> {
         class.set_state(class.state().min(State::Linked));
     }
     // Translated code takes it for granted that a class that was initialised stays so.
-    let methods = globals().holders().flat_map(|holder| holder.classes()).flat_map(|class| class.methods());
-    let translated = Vec::from_iter(methods.filter(|method| method.first_code.get().is_some()));
+    let translated = Vec::from_iter(translated_methods());
     let users =
         HashSet::<MethodRef>::from_iter(translated.iter().copied().filter(|&it| initializes(thread, it, &classes)));
     for method in translated {
@@ -34,12 +33,21 @@ pub fn forget(thread: &Thread) -> Throws<()> {
         if users.contains(&method)
             || versions.any(|code| code.inlined_calls.iter().any(|it| users.contains(&it.method)))
         {
-            method.code.set(None);
-            method.first_code.set(None);
+            discard_code(method);
             interpreter::translate(thread, method)?;
         }
     }
     Ok(())
+}
+
+pub fn translated_methods() -> impl Iterator<Item = MethodRef> {
+    let methods = globals().holders().flat_map(|holder| holder.classes()).flat_map(|class| class.methods());
+    methods.filter(|method| method.first_code.get().is_some())
+}
+
+pub fn discard_code(method: MethodRef) {
+    method.code.set(None);
+    method.first_code.set(None);
 }
 
 /// Whether `method` has an instruction that initialises one of `classes` (JVMS 5.5).

@@ -6,6 +6,7 @@ import java.lang.ref.ReferenceQueue;
 import java.lang.reflect.Field;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.FileSystems;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -91,15 +92,21 @@ final class StartupImage {
             PLACEHOLDERS.put(name, PROPERTIES.getProperty(name));
         }
         Slot.of(FileSystems.getDefault(), FILE_SYSTEM, "needToResolveAgainstDefaultDirectory").setBoolean(false);
+        // What every program runs comes first, so that it shares pages.
+        rehearse(PLACEHOLDERS.get(patched[0]));
+        WarmUp.launch();
         // Whatever searches the class path would remember this one's answer. It is made to throw instead.
         APP_LOADER.setClassPath((URLClassPath) UNSAFE.allocateInstance(URLClassPath.class));
 
         String jar = System.getProperty("java.home").concat("/lib/jrt-fs.jar");
         URLClassPath path = new URLClassPath(System.getProperty("java.home").concat(":").concat(jar), false);
-        BuiltinClassLoader likeAppLoader =
-                new BuiltinClassLoader("warm-up", (BuiltinClassLoader) APP_LOADER.getParent(), path);
-        WarmUp.run(likeAppLoader, name -> likeAppLoader.findClass(null, name), jar);
+        BuiltinClassLoader loader = new BuiltinClassLoader("warm-up", (BuiltinClassLoader) APP_LOADER.getParent(), path);
+        for (int i = 0; i < 2; i++) {
+            loader.defineOrCheckPackage("loose", null, path.getURLs()[0]);
+        }
+        WarmUp.run(loader, name -> loader.findClass(null, name), jar);
         path.closeLoaders();
+        CleanerFactory.cleaner();
 
         // Native buffers are cached by thread.
         TerminatingThreadLocal.threadTerminated();
@@ -129,13 +136,21 @@ final class StartupImage {
     static void freeze(Thread[] allThreads) {
         threads = allThreads;
         Slot.of(null, "java.nio.Bits", "MEMORY_LIMIT_SET").setBoolean(false);
-        // A rehearsal, which also blanks the placeholders and all that was made from them.
-        String[] blanks =
-                PLACEHOLDERS.keySet().stream().flatMap(name -> List.of(name, "/").stream()).toArray(String[]::new);
-        resume(blanks, 0);
-        resume(new String[] {"sun.java.command", ""}, 0);
-        PROPERTIES.remove("sun.java.command");
-        SAVED_PROPERTIES.remove("sun.java.command");
+        rehearse("/");
+    }
+
+    /** Resumes with one value for all the placeholders, and so for all that is made from them. */
+    private static void rehearse(String folder) {
+        String[] properties = new String[2 * PLACEHOLDERS.size() + 2];
+        Arrays.fill(properties, folder);
+        int i = 0;
+        properties[i] = "sun.java.command";
+        for (String name : PLACEHOLDERS.keySet()) {
+            properties[i += 2] = name;
+        }
+        resume(properties, 0);
+        PROPERTIES.remove(properties[0]);
+        SAVED_PROPERTIES.remove(properties[0]);
     }
 
     /**

@@ -13,6 +13,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.*;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.*;
+import java.util.concurrent.*;
 import java.util.function.*;
 import java.util.jar.*;
 import java.util.zip.*;
@@ -22,7 +23,7 @@ import sun.launcher.LauncherHelper;
  * Runs the library code that programs commonly run, so that the start-up image has it loaded, initialised, translated
  * and resolved. This class has what touches files and loaders, and {@link WarmUpValues} has the rest.
  *
- * <p>Nothing here may start a thread, look at the environment, the class path or the default time zone, draw a random
+ * <p>Nothing here may look at the environment, the class path or the default time zone, draw a random
  * number, write a file or leave one open. The builder checks for most of that.
  */
 public final class WarmUp {
@@ -43,14 +44,33 @@ public final class WarmUp {
         OUT.println("text");
     }
 
-    /** {@code loader} is like the application loader, and {@code find} searches its class path, which has {@code jar}. */
-    public static void run(ClassLoader loader, Function<String, Class<?>> find, String jar) throws Throwable {
-        // What every program runs comes first, so that it shares pages.
+    /** What the launcher does, and searches in vain through the application loader. */
+    public static void launch() throws IOException {
         LauncherHelper.checkAndLoadMain(true, 1, WarmUp.class.getName());
+        main(new String[0]);
+        for (String absent : new String[] {"Absent", "absent.Absent"}) {
+            try {
+                Class.forName(absent, false, ClassLoader.getSystemClassLoader());
+            } catch (ClassNotFoundException e) {
+                OUT.println(e.getMessage());
+            }
+        }
+        OUT.println(ClassLoader.getSystemResources("absent.properties").hasMoreElements());
+    }
+
+    /** Unlike the rest, this may start threads. */
+    public static void threads() throws Exception {
+        ExecutorService pool = Executors.newFixedThreadPool(1, task -> new Thread(task, "warm-up"));
+        pool.submit(() -> Thread.currentThread()).get().join(1);
+        pool.shutdown();
+        pool.awaitTermination(1, TimeUnit.MINUTES);
+    }
+
+    /** {@code loader} is like the application loader. {@code find} searches its class path, which has {@code jar}. */
+    public static void run(ClassLoader loader, Function<String, Class<?>> find, String jar) throws Throwable {
         if (new File(jar).isFile()) {
             loading(loader, find, new File(jar));
         }
-        main(new String[0]);
         WarmUpValues.run();
         streams();
         files();
