@@ -6,7 +6,7 @@ use heap::Object;
 use method_area::{ClassRef, Loader, LoaderRef};
 use thread::{Exception, Thread, Throws};
 
-use crate::Definition;
+use crate::{Definition, witness};
 
 /// Steps nest: each one that a thread begins ends before the one around it does.
 #[derive(Clone, Copy)]
@@ -42,15 +42,20 @@ pub(crate) fn watch<T>(
     class_in: impl FnOnce(&T) -> Option<ClassRef>,
     action: impl FnOnce() -> Throws<T>,
 ) -> Throws<T> {
+    if let Step::Load(loader, name) = step {
+        witness::note_request(loader, name);
+    }
     let listener = LISTENER.get();
     listener.inspect(|listener| listener.begin(thread, step));
     let outcome = action();
     listener.inspect(|listener| listener.end(thread, outcome.as_ref().map(class_in)));
-    outcome
+    outcome.map_err(|exception| witness::step_failed(thread, step, exception))
 }
 
 /// `loader` is a `ClassLoader`, or none for the boot loader.
 #[inline]
 pub fn consult(thread: &Thread, loader: Option<Object>, name: &[u8]) {
-    LISTENER.get().inspect(|listener| listener.consult(thread, Loader::of(loader), name));
+    let loader = Loader::of(loader);
+    witness::note_request(loader, name);
+    LISTENER.get().inspect(|listener| listener.consult(thread, loader, name));
 }

@@ -49,8 +49,14 @@ fn initialize_new(thread: &Thread, class: ClassRef) -> Throws<()> {
         Ok(()) => run_initializer(thread, class),                          // 9
         Err(exception) => Err(remember_failure(thread, class, exception)), // 7
     };
-    let run = || watch(thread, Step::Initialize(class), |()| None, run);
-    initialize_once(&LOCK, thread, &*class, run).unwrap_or_else(|| Err(could_not_initialize(class)))
+    let run = || {
+        thread.set_awaited(None);
+        watch(thread, Step::Initialize(class), |()| None, run)
+    };
+    thread.set_awaited(Some(class.mirror()));
+    let outcome = initialize_once(&LOCK, thread, &*class, run);
+    thread.set_awaited(None);
+    outcome.unwrap_or_else(|| Err(could_not_initialize(class)))
 }
 
 /// Lets one thread `run` a class's initialisation while the others wait. `None` if another attempt has failed.

@@ -19,8 +19,8 @@ impl Participant for ModelThread {
         self.0
     }
 
-    fn blocking<R>(&self, action: impl FnOnce() -> R) -> R {
-        action()
+    fn block_until<R>(&self, mut attempt: impl FnMut(std::time::Duration) -> Option<R>) -> R {
+        attempt(std::time::Duration::MAX).expect("the model has no clock")
     }
 }
 

@@ -25,6 +25,7 @@ mod supertypes;
 mod unload;
 pub mod uses;
 mod watched;
+pub mod witness;
 
 use std::sync::OnceLock;
 use std::time::Instant;

@@ -63,9 +63,9 @@ fn with_dimensions(name: &[u8], find: impl FnOnce(&[u8]) -> Throws<Option<ClassR
 /// JVMS 5.3.2: runs `loader.loadClass(name)`, and records the loader as an initiating loader of the result.
 fn ask_loader(thread: &Thread, loader: LoaderRef, name: &[u8]) -> Throws<Option<ClassRef>> {
     let object = loader.object().expect("not the boot loader");
+    let binary_name: Vec<u8> = name.iter().map(|&byte| if byte == b'/' { b'.' } else { byte }).collect();
+    let binary_name = thread.new_string_from_mutf8(&binary_name)?;
     let call_load_class = || {
-        let binary_name: Vec<u8> = name.iter().map(|&byte| if byte == b'/' { b'.' } else { byte }).collect();
-        let binary_name = thread.new_string_from_mutf8(&binary_name)?;
         let result =
             call_virtual(thread, object, "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;", args![binary_name])?;
         // A loader that answers with another class has, as far as the VM is concerned, not found this one.
@@ -76,9 +76,15 @@ fn ask_loader(thread: &Thread, loader: LoaderRef, name: &[u8]) -> Throws<Option<
     if loader.is_parallel_capable() {
         return call_load_class();
     }
-    thread.synchronized(object, || match loader.find(name) {
-        None => placeholders::claim(thread, loader, name, Stage::Loading).and_then(|_placeholder| call_load_class()),
-        known => Ok(known),
+    thread.set_awaited(Some(binary_name));
+    thread.synchronized(object, || {
+        thread.set_awaited(None);
+        match loader.find(name) {
+            None => {
+                placeholders::claim(thread, loader, name, Stage::Loading).and_then(|_placeholder| call_load_class())
+            }
+            known => Ok(known),
+        }
     })
 }
 

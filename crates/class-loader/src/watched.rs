@@ -2,6 +2,7 @@
 
 #[cfg(not(test))]
 use std::sync::{Condvar, Mutex};
+use std::time::Duration;
 
 #[cfg(test)]
 use shuttle::sync::{Condvar, Mutex};
@@ -10,7 +11,7 @@ use thread::Thread;
 /// What the protocols need of a thread.
 pub trait Participant {
     fn id(&self) -> u32;
-    fn blocking<R>(&self, action: impl FnOnce() -> R) -> R;
+    fn block_until<R>(&self, attempt: impl FnMut(Duration) -> Option<R>) -> R;
 }
 
 impl Participant for Thread {
@@ -18,8 +19,8 @@ impl Participant for Thread {
         self.id
     }
 
-    fn blocking<R>(&self, action: impl FnOnce() -> R) -> R {
-        Thread::blocking(self, action)
+    fn block_until<R>(&self, attempt: impl FnMut(Duration) -> Option<R>) -> R {
+        Thread::block_until(self, attempt)
     }
 }
 
@@ -40,16 +41,15 @@ impl<T> Watched<T> {
         if let Some(result) = step(&mut self.state.lock().unwrap().0) {
             return result;
         }
-        thread.blocking(|| {
-            let mut state = self.state.lock().unwrap();
-            loop {
-                if let Some(result) = step(&mut state.0) {
-                    return result;
-                }
-                state.1 += 1;
-                state = self.changed.wait(state).unwrap();
-                state.1 -= 1;
-            }
+        thread.block_until(|patience| {
+            let (mut state, mut result) = (self.state.lock().unwrap(), None);
+            let goes_on = |state: &mut (T, usize)| {
+                result = step(&mut state.0);
+                result.is_none()
+            };
+            state.1 += 1;
+            self.changed.wait_timeout_while(state, patience, goes_on).unwrap().0.1 -= 1;
+            result
         })
     }
 

@@ -4,8 +4,6 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::{env, fmt, fs};
 
-const SUPPORTED: [u16; 3] = [17, 21, 25];
-
 /// An installed JDK of a supported release.
 #[derive(Clone, Debug)]
 pub struct Jdk {
@@ -38,6 +36,8 @@ pub enum JdkError {
 }
 
 impl Jdk {
+    pub const SUPPORTED: [u16; 3] = [17, 21, 25];
+
     /// The JDK that `JAVA_HOME` names, or else the one that the `java` on `PATH` belongs to.
     pub fn locate() -> Result<Jdk, JdkError> {
         match env::var_os("JAVA_HOME").filter(|home| !home.is_empty()) {
@@ -68,7 +68,7 @@ impl Jdk {
     fn inspect(home: &Path, origin: &'static str) -> Result<Jdk, JdkError> {
         let lacks = |missing| JdkError::NotAJdk { home: home.to_owned(), origin, missing };
         let (feature, version) = read_release(home).ok_or_else(|| lacks("`release` file with a JAVA_VERSION"))?;
-        if !SUPPORTED.contains(&feature) {
+        if !Jdk::SUPPORTED.contains(&feature) {
             return Err(JdkError::Unsupported { home: home.to_owned(), origin, version });
         }
         let jdk = home.canonicalize().ok().map(|home| Jdk { home, feature, version });

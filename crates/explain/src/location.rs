@@ -40,7 +40,11 @@ impl Location {
             let entry = Some(class.package.location.get()).filter(|entry| !entry.is_empty());
             return entry.map(|entry| Location::file(Path::new(OsStr::from_bytes(entry))));
         }
-        let domain = injected::MIRROR_PROTECTION_DOMAIN.get(class.mirror())?;
+        Location::of_domain(injected::MIRROR_PROTECTION_DOMAIN.get(class.mirror())?)
+    }
+
+    /// The code source of a `ProtectionDomain`.
+    pub fn of_domain(domain: heap::Object) -> Option<Location> {
         Some(Location::from_url(&peek::url(peek::object(domain, "codesource.location")?)?))
     }
 

@@ -1,9 +1,9 @@
 //! Finding the handler of an exception (JVMS 2.10).
 
-use class_loader::{Resolver, materialize};
+use class_loader::{Resolver, materialize, witness};
 use heap::Object;
 use method_area::{Class, Code};
-use thread::{Exception, Frame, Thread, Throws};
+use thread::{Activation, Exception, Frame, Thread, Throws};
 
 use crate::entry;
 use crate::machine::Machine;
@@ -57,7 +57,12 @@ fn find_handler(thread: &Thread, code: &Code, frame: Frame, throwable: &mut Thro
             index => Resolver::new(thread, method.class).class(index).map(|caught| class.is_subtype_of(caught)),
         };
         match catches {
-            Ok(true) => return Some(code.start().wrapping_add(handler.offset as usize)),
+            Ok(true) => {
+                if let (1.., &mut Ok(caught)) = (handler.catch_type, throwable) {
+                    witness::tell(|it| it.caught(thread, caught, Activation { method, bci: handler.bci }));
+                }
+                return Some(code.start().wrapping_add(handler.offset as usize));
+            }
             Ok(false) => {}
             Err(error) => *throwable = materialize(thread, error),
         }

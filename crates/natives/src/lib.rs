@@ -9,7 +9,7 @@ mod loading;
 mod memory;
 mod registry;
 pub mod runtime;
-mod stack;
+pub mod stack;
 
 pub use classes::conversions::widen;
 use interpreter::Native;

@@ -82,7 +82,9 @@ impl Thread {
 
     /// Visits this thread's roots, but not its handles. The world is stopped.
     pub fn visit_roots(&self, visit: &mut dyn FnMut(&Root)) {
-        [&self.object, &self.carrier, &self.scoped_value_cache, &self.blocked_on].into_iter().for_each(&mut *visit);
+        [&self.object, &self.carrier, &self.scoped_value_cache, &self.blocked_on, &self.awaited]
+            .into_iter()
+            .for_each(&mut *visit);
         for (frame, code, site) in self.java_frames() {
             code.for_each_reference(site, |register| visit(frame.root(register)));
             if code.method.class.layout.unloadable {

@@ -12,7 +12,7 @@ use std::time::Instant;
 use hashbrown::HashMap;
 use heap::{Block, Global, Object, Ptr, plain};
 use parking_lot::Mutex;
-use parking_lot_core::{DEFAULT_PARK_TOKEN, DEFAULT_UNPARK_TOKEN};
+use parking_lot_core::{DEFAULT_PARK_TOKEN, DEFAULT_UNPARK_TOKEN, ParkResult};
 
 use crate::exception::{ILLEGAL_MONITOR_STATE, INTERRUPTED};
 use crate::lock_word::{LockWord, thin};
@@ -121,20 +121,25 @@ impl Monitor {
             return;
         }
         self.users.fetch_add(1, Relaxed);
-        let sleep_until_acquired = || {
+        let sleep_until_acquired = |patience| {
+            let deadline = Instant::now().checked_add(patience);
             while !spin(|| self.try_acquire(thread)) {
                 let is_still_held = || {
                     self.sleepers.fetch_add(1, SeqCst);
                     self.owner.load(SeqCst) != 0
                 };
                 // SAFETY: the key is this monitor's address, and the callbacks neither panic nor park.
-                unsafe {
-                    parking_lot_core::park(self.key(), is_still_held, || (), |_, _| (), DEFAULT_PARK_TOKEN, None)
+                let outcome = unsafe {
+                    parking_lot_core::park(self.key(), is_still_held, || (), |_, _| (), DEFAULT_PARK_TOKEN, deadline)
                 };
                 self.sleepers.fetch_sub(1, SeqCst);
+                if outcome == ParkResult::TimedOut {
+                    return None;
+                }
             }
+            Some(())
         };
-        thread.while_in(Status::Blocked, Some(object), || thread.blocking(sleep_until_acquired));
+        thread.while_in(Status::Blocked, Some(object), || thread.block_until(sleep_until_acquired));
         self.users.fetch_sub(1, Relaxed);
     }
 

@@ -62,6 +62,8 @@ pub struct Thread {
     pub scoped_value_cache: Root,
     /// The object whose monitor this thread is entering or waiting on.
     pub blocked_on: Root,
+    /// While it may have to wait: the mirror of a class to be initialised, or the name of one to be loaded.
+    pub awaited: Root,
     /// The kernel's ID for the OS thread, once there is one.
     pub os_id: AtomicI32,
     /// How often it has had to wait to enter a monitor, and how often for anything else.
@@ -132,6 +134,7 @@ impl Thread {
             carrier: Root::default(),
             scoped_value_cache: Root::default(),
             blocked_on: Root::default(),
+            awaited: Root::default(),
             os_id: AtomicI32::new(0),
             times_blocked: AtomicU64::new(0),
             times_waited: AtomicU64::new(0),

@@ -26,6 +26,9 @@ pub trait Hierarchy {
     fn current_is_hidden(&self) -> bool {
         false
     }
+
+    /// Is told where verification failed, which not every message says.
+    fn note_fault(&mut self, _method: &parser::Member, _bci: usize) {}
 }
 
 /// Sets a hierarchy's error aside, so that the verifier need not be generic.
@@ -68,5 +71,9 @@ impl<H: Hierarchy> Hierarchy for Erased<'_, H> {
 
     fn current_is_hidden(&self) -> bool {
         self.hierarchy.current_is_hidden()
+    }
+
+    fn note_fault(&mut self, method: &parser::Member, bci: usize) {
+        self.hierarchy.note_fault(method, bci);
     }
 }

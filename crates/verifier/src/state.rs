@@ -153,7 +153,8 @@ impl<'a> Verifier<'a> {
     }
 
     #[cold]
-    fn locate(&self, mut error: Error, method: &Member) -> Error {
+    fn locate(&mut self, mut error: Error, method: &Member) -> Error {
+        self.rules.hierarchy.note_fault(method, self.bci);
         let signature = self.pool.utf8(method.descriptor_index);
         let texts = [self.pool.class_name(self.class.this_class), self.pool.utf8(method.name_index), signature];
         let [class, name, text] = texts.map(to_string);

@@ -3,7 +3,7 @@
 mod jar_limit;
 pub mod locale;
 pub mod machine;
-mod management;
+pub mod management;
 mod numbers;
 mod object;
 mod perf;

@@ -39,6 +39,9 @@ pub enum Exit {
 pub static EXIT_WATCHER: OnceLock<fn(&Thread, Exit)> = OnceLock::new();
 
 fn announce(thread: &Thread, stage: Exit) {
+    if stage == Exit::Begins {
+        class_loader::witness::tell(|it| it.conclude(thread));
+    }
     EXIT_WATCHER.get().inspect(|watcher| watcher(thread, stage));
 }
 

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, fence};
 
-use class_loader::{boot_class, call_virtual, instantiate, invoke, materialize};
+use class_loader::{boot_class, call_virtual, instantiate, invoke, materialize, witness};
 use heap::{Global, Object};
 use method_area::{Class, KnownField, globals, known_fields};
 use parking_lot::Mutex;
@@ -57,12 +57,12 @@ pub fn set_main_group(group: Object) {
 }
 
 /// The VM's thread for a `java.lang.Thread` that is alive.
-pub(crate) fn running_thread(object: Object) -> Option<std::sync::Arc<Thread>> {
+pub fn running_thread(object: Object) -> Option<std::sync::Arc<Thread>> {
     Thread::with_id(VM_THREAD.get(object) as u32)
 }
 
 /// `threadStatus`; none for a virtual thread.
-pub(super) fn status_of(object: Object) -> Option<i32> {
+pub fn status_of(object: Object) -> Option<i32> {
     STATUS.get(object)
 }
 
@@ -74,7 +74,7 @@ pub(super) fn is_daemon(object: Object) -> bool {
     DAEMON.get(object) == Some(true)
 }
 
-pub(super) fn name_of(object: Object) -> String {
+pub fn name_of(object: Object) -> String {
     NAME.get(object).map(strings::to_string).unwrap_or_default()
 }
 
@@ -160,6 +160,7 @@ fn run(thread: Attachment) {
 /// Gives an exception that has ended the thread's work to its `UncaughtExceptionHandler`.
 pub fn report_uncaught(thread: &Thread, exception: Exception) {
     let (Some(object), Ok(throwable)) = (thread.java_object(), materialize(thread, exception)) else { return };
+    witness::tell(|it| it.uncaught(throwable));
     let handled =
         call_virtual(thread, object, "dispatchUncaughtException", "(Ljava/lang/Throwable;)V", args![throwable]);
     if let Some(failure) = handled.err().and_then(|failure| materialize(thread, failure).ok()) {
@@ -169,6 +170,7 @@ pub fn report_uncaught(thread: &Thread, exception: Exception) {
             "\nException: {class} thrown from the UncaughtExceptionHandler in thread \"{name}\""
         );
     }
+    witness::tell(|it| it.conclude(thread));
 }
 
 /// Ends the `java.lang.Thread`, and wakes those who join it.

@@ -2,7 +2,9 @@
 //!
 //! Most are never looked at, so the record is just a `long[]` with a method and a bytecode index for each frame. If
 //! some of the classes could be unloaded, it is the first element of an `Object[]` that also holds their mirrors.
+//! After the frames come any notes for explaining the error.
 
+use class_loader::witness;
 use heap::{Array, Object, Ptr};
 use method_area::{Class, ClassRef, globals, known_fields};
 use thread::exception::INDEX_OUT_OF_BOUNDS;
@@ -43,6 +45,13 @@ fn frames_of(backtrace: Object) -> Option<Array<i64>> {
     Array::cast(backtrace).or_else(|| Array::cast(Array::<Option<Object>>::cast(backtrace)?.get(0)?))
 }
 
+/// The frames that a throwable recorded, whose classes it keeps loaded, and the notes.
+pub fn backtrace_of(throwable: Object) -> (Vec<Activation>, Vec<i64>) {
+    let mut frames = BACKTRACE.get(throwable).and_then(frames_of).map(Array::to_vec).unwrap_or_default();
+    let notes = frames.split_off(frames.len().min(DEPTH.get(throwable) as usize));
+    (frames.into_iter().map(unpack).collect(), notes)
+}
+
 /// The most frames that a stack trace shows.
 pub fn max_depth() -> usize {
     (settings().max_stack_trace_depth as usize).wrapping_sub(1).saturating_add(1)
@@ -63,6 +72,8 @@ fn fill_in_stack_trace(thread: &Thread, throwable: Object, _: i32) -> Throws<Obj
             unloadable.push(class);
         }
     }
+    let depth = frames.len() as i32;
+    witness::tell(|it| it.annotate(thread, class, &mut frames));
     let mut backtrace = *thread.new_array_from(&frames)?;
     if !unloadable.is_empty() {
         let keeper = thread.new_object_array(globals().object(), 1 + unloadable.len())?;
@@ -71,7 +82,7 @@ fn fill_in_stack_trace(thread: &Thread, throwable: Object, _: i32) -> Throws<Obj
         backtrace = *keeper;
     }
     BACKTRACE.set(throwable, Some(backtrace));
-    DEPTH.set(throwable, frames.len() as i32);
+    DEPTH.set(throwable, depth);
     Ok(throwable)
 }
 

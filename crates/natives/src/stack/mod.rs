@@ -8,8 +8,10 @@ mod operand_sources;
 mod threads;
 mod walker;
 
-pub(crate) use element::{array_of as stack_trace_of, describe};
+pub use backtrace::backtrace_of;
+pub(crate) use element::array_of as stack_trace_of;
+pub use element::describe;
 
 use crate::registry::Natives;
 
-pub static NATIVES: &[&[Natives]] = &[backtrace::NATIVES, callers::NATIVES, threads::NATIVES, walker::NATIVES];
+pub(crate) static NATIVES: &[&[Natives]] = &[backtrace::NATIVES, callers::NATIVES, threads::NATIVES, walker::NATIVES];

@@ -2,7 +2,7 @@
 //! while nobody looks, and tells the class library that it lacks the others.
 
 pub mod collections;
-mod locks;
+pub mod locks;
 pub mod memory;
 pub mod threads;
 

@@ -1,0 +1,133 @@
+//! A class failed verification. That can depend on the classes around it, so it is tried again with hidden copies.
+
+use class_loader::settings;
+use method_area::{ClassRef, Method};
+use parser::{CheckOptions, Constant, access, mutf8};
+use thread::Activation;
+use verifier::Hierarchy;
+
+use super::evidence::Failure;
+use super::explanation::Explanation;
+use super::hidden::{advise_on_hidden, hidden_copies, hidden_rows};
+use super::outline::{Outline, World};
+use super::survey::{Place, Survey, caller_row, file_of, internal_name, package};
+use crate::location::Location;
+
+pub fn explain(survey: &Survey, failure: &Failure) -> Option<Explanation> {
+    let class = failure.linked_class()?;
+    let mut out = Explanation::new(failure.kind(), format_args!("the code of {class} is not type-safe"));
+    survey.class_row(&mut out, "file", class, &format!("class-file version {}", class.major_version));
+    if let Some(Activation { method, bci }) = fault_in(survey, class) {
+        let line = method.bytecode().and_then(|code| code.line_number(bci)).map(|line| format!(", line {line}"));
+        let shown = Method::describe("", method.name(), method.descriptor());
+        out.row("method", shown, format_args!("at offset {bci}{}", line.unwrap_or_default()));
+    }
+
+    let places = survey.places_above(&[class.loader]);
+    let shortfall = |place: &Place| verify(survey, class, Some(place)).is_err().then(|| "would fail too".to_owned());
+    for suspect in suspects(class) {
+        let hidden = hidden_copies(&places, suspect, shortfall);
+        if hidden.iter().any(|copy| copy.shortfall.is_none()) {
+            if suspect != class {
+                survey.class_row(&mut out, "used", suspect, &format!("has {suspect}"));
+            }
+            hidden_rows(&mut out, &hidden, "would pass");
+            advise_on_hidden(survey, &mut out, (suspect.loader, Location::of(suspect)), &hidden);
+            break;
+        }
+    }
+    caller_row(&mut out, "needed by", &failure.stack);
+    if !out.has_help() {
+        let file = file_of(class);
+        out.help(format_args!("compile {class} against the classes that it runs with, or check what rewrote {file}"));
+    }
+    Some(out)
+}
+
+/// The class, and the loaded classes that it names.
+fn suspects(class: ClassRef) -> Vec<ClassRef> {
+    let pool = class.pool();
+    let texts = (1..pool.len() as u16).filter_map(|index| match pool.get(index)? {
+        Constant::Utf8(text) => Some(text),
+        _ => None,
+    });
+    let in_descriptor = |part: &'static [u8]| Some(&part[part.iter().position(|&byte| byte == b'L')? + 1..]);
+    let names = texts.flat_map(|text| text.split(|&byte| byte == b';').filter_map(in_descriptor).chain([text]));
+    let mut all = vec![class];
+    for other in names.filter_map(|name| class.loader.find(name)).flat_map(|named| named.ancestry()) {
+        if !other.is_trusted && !all.contains(&other) {
+            all.push(other);
+        }
+    }
+    all
+}
+
+/// The method's name and descriptor, by their indices, and the offset.
+type Fault = (u16, u16, usize);
+
+fn fault_in(survey: &Survey, class: ClassRef) -> Option<Activation> {
+    let (name, descriptor, bci) = verify(survey, class, None).err()??;
+    let method = class.declared_method(class.pool().utf8(name), class.pool().utf8(descriptor))?;
+    Some(Activation { method, bci: bci as u16 })
+}
+
+/// Verifies with the classes of `preferred` in use. The error has no fault if a class could not be read.
+fn verify(survey: &Survey, class: ClassRef, preferred: Option<&Place>) -> Result<(), Option<Fault>> {
+    let world = World { survey, loader: class.loader, preferred };
+    let copy = preferred.and_then(|place| place.contents.class(&internal_name(class)));
+    let bytes = copy.unwrap_or_else(|| class.bytes.to_vec());
+    let (max_major_version, preview_enabled) = (settings().max_major_version(), settings().preview);
+    let options = CheckOptions { name: None, max_major_version, preview_enabled };
+    let file = parser::parse_checked(&bytes, &options).map_err(|_| None)?;
+    let mut classes = OnDisk { current: world.hierarchy_of(class), world, fault: None };
+    verifier::verify(&file, &mut classes)
+        .map_err(|failure| classes.fault.filter(|_| failure != verifier::Failure::Hierarchy(())))
+}
+
+struct OnDisk<'a> {
+    world: World<'a>,
+    current: Vec<Outline>,
+    fault: Option<Fault>,
+}
+
+impl OnDisk<'_> {
+    fn hierarchy(&self, name: &[u8]) -> Result<Vec<Outline>, ()> {
+        let first = self.world.bytes(&mutf8::to_string(name)).and_then(|bytes| Outline::parse(&bytes)).ok_or(())?;
+        Ok(self.world.hierarchy(first, &[]))
+    }
+}
+
+fn has_class(hierarchy: &[Outline], name: &[u8]) -> bool {
+    hierarchy.iter().any(|it| it.name.as_bytes() == name && !it.is(access::INTERFACE))
+}
+
+impl Hierarchy for OnDisk<'_> {
+    type Error = ();
+
+    fn is_interface(&mut self, name: &[u8]) -> Result<bool, ()> {
+        Ok(self.hierarchy(name)?[0].is(access::INTERFACE))
+    }
+
+    fn superclass(&mut self, name: &[u8]) -> Result<Option<Vec<u8>>, ()> {
+        Ok(self.hierarchy(name)?.swap_remove(0).superclass.map(String::into_bytes))
+    }
+
+    fn is_subclass(&mut self, name: &[u8], ancestor: &[u8]) -> Result<bool, ()> {
+        Ok(has_class(&self.hierarchy(name)?, ancestor))
+    }
+
+    fn current_extends(&mut self, name: &[u8]) -> bool {
+        has_class(self.current.get(1..).unwrap_or_default(), name)
+    }
+
+    fn is_protected_elsewhere(&mut self, class: &[u8], name: &[u8], descriptor: &[u8]) -> Result<bool, ()> {
+        let ([name, descriptor], hierarchy) = ([name, descriptor].map(mutf8::to_string), self.hierarchy(class)?);
+        let ours = package(&self.current.first().ok_or(())?.name);
+        let found = hierarchy.iter().find_map(|class| Some((class, class.member(&name, &descriptor)?)));
+        Ok(found.is_some_and(|(class, member)| member.is(access::PROTECTED) && package(&class.name) != ours))
+    }
+
+    fn note_fault(&mut self, method: &parser::Member, bci: usize) {
+        self.fault = Some((method.name_index, method.descriptor_index, bci));
+    }
+}
