@@ -163,7 +163,8 @@ fn closures() -> Result<()> {
     assert_eq!(class.call::<i64>("scaleOnAnotherThread", ())?, 10);
     class.register_native("describe", |this: Object, prefix: String| Ok(prefix + &this.field::<String>("name")?))?;
     assert_eq!(class.new_instance(("Ann",))?.call::<String>("describe", ("I am ",))?, "I am Ann");
-    class.register_native("factorial", |n: i32| if n == 0 { Ok(1) } else { sample().call("multiply", (n,)) })?;
+    let again = class.clone();
+    class.register_native("factorial", move |n: i32| if n == 0 { Ok(1) } else { again.call("multiply", (n,)) })?;
     assert_eq!(class.call::<i32>("factorial", (5,))?, 120);
     assert!(class.call::<i32>("factorial", (-1,)).unwrap_err().is("java.lang.StackOverflowError"));
 

@@ -10,6 +10,7 @@ use std::{env, thread};
 pub const OWN_VM: &str = env!("CARGO_BIN_EXE_minijvm-under-test");
 pub const DEFAULT_GC_STRESS: &str = "1000";
 
+const CACHE_VARIABLE: &str = "XDG_CACHE_HOME";
 const TIME_LIMIT: Duration = Duration::from_secs(120);
 
 #[derive(Debug)]
@@ -62,10 +63,13 @@ pub fn jdk_tool(name: &str) -> Command {
     Command::new(home.map_or(name.into(), |home| Path::new(&home).join("bin").join(name)))
 }
 
-/// Runs a command in `folder`, without the caller's Java options.
+/// Runs a command in `folder`, without the caller's Java options and start-up images.
 pub fn run(command: &mut Command, folder: &Path) -> Outcome {
     for variable in ["CLASSPATH", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"] {
         command.env_remove(variable);
+    }
+    if command.get_envs().all(|(name, _)| name != CACHE_VARIABLE) {
+        command.env(CACHE_VARIABLE, Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
     }
     let (stdout, stderr) = (folder.join("stdout"), folder.join("stderr"));
     command.current_dir(folder).env("LC_ALL", "C.UTF-8").stdin(Stdio::null());
