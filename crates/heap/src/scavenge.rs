@@ -33,7 +33,9 @@ pub fn collect(heap: &mut Generations, mutators: &[&Mutator]) {
         Scavenge { old_top: heap.old_top, to_space: to..to + room, to_top: to, unscanned: vec![], discovered: vec![] };
     let dirty = cards::take_dirty(OLD.start..heap.old_top);
     for (index, &card) in dirty.iter().enumerate() {
-        dirty.get(index + CARDS_AHEAD).copied().map(cards::prefetch);
+        if let Some(&ahead) = dirty.get(index + CARDS_AHEAD) {
+            cards::prefetch(ahead);
+        }
         // SAFETY: the world is stopped, and the old space has no gaps.
         unsafe { cards::for_each_slot(card, heap.old_top, |slot| scavenge.push(slot, slot.get())) };
         if scavenge.unscanned.len() >= BATCH {
