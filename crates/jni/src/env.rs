@@ -3,16 +3,16 @@
 //! In C code a thread is safe for the collector, and each JNI function makes it running again. The exception is a
 //! critical region: there it stays running, so no collection can start and the arrays that C holds stay in place.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell, RefMut};
 
-use heap::Ref;
+use heap::{Object, Ref};
 use method_area::LoaderRef;
 use thread::exception::Kind;
 use thread::{Exception, Thread, Throws, Value};
 
 use crate::abi::Returned;
 use crate::functions::{TABLE, Table};
-use crate::references::Locals;
+use crate::references::{Locals, Reference};
 
 /// What a `JNIEnv *` points to. It has no destructor, since C code often detaches a thread in one of its own.
 #[repr(C)]
@@ -37,7 +37,8 @@ pub struct Visit {
     /// Where `FindClass` looks, if not in the system class loader.
     pub loader: Option<LoaderRef>,
     pub pending: RefCell<Option<Exception>>,
-    pub locals: RefCell<Locals>,
+    /// Most visits never need it.
+    locals: OnceCell<Box<RefCell<Locals>>>,
     /// How many critical regions are open.
     pub critical: Cell<u32>,
 }
@@ -60,6 +61,10 @@ impl Visit {
     #[inline(always)]
     pub unsafe fn make_innermost(visit: *const Visit) -> *const Visit {
         ENV.with(|env| env.innermost.replace(visit))
+    }
+
+    pub fn locals(&self) -> RefMut<'_, Locals> {
+        self.locals.get_or_init(Box::default).borrow_mut()
     }
 
     /// Takes the pending exception. C code cannot take a halt.
@@ -108,7 +113,14 @@ pub fn serve(on_failure: i32, function: impl FnOnce(&Thread) -> Throws<Value>) -
         drop(scope);
         Returned::from(match result {
             // SAFETY: there has been no safepoint since the handle was read.
-            Ok((bits, true)) => unsafe { visit.locals.borrow_mut().add(Ref(bits as u32)) }.0,
+            Ok((bits, true)) => unsafe {
+                let object = Ref(bits as u32);
+                visit
+                    .locals
+                    .get()
+                    .map_or_else(|| Reference::local(Object::new(object)), |it| it.borrow_mut().add(object))
+                    .0
+            },
             Ok((bits, false)) => bits,
             Err(exception) => {
                 visit.pending.replace(Some(exception));

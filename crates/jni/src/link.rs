@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 use class_loader::{Observer, call_static};
 use hashbrown::{HashMap, HashSet};
 use heap::Ptr;
-use method_area::{Holder, MethodRef};
+use method_area::{Holder, Method, MethodRef};
 use parking_lot::{Mutex, RwLock};
 use parser::{descriptor, mutf8};
 use thread::exception::UNSATISFIED_LINK;
@@ -40,13 +40,14 @@ static LINKS: LazyLock<&Links> = LazyLock::new(|| {
 /// Counts the times that links were undone, each of which outdates what threads have cached.
 static EPOCH: AtomicU32 = AtomicU32::new(0);
 
-/// A method, the epoch, and the function that it had then.
-type Cached = Option<(MethodRef, u32, Function)>;
-const CACHED: usize = 61;
+/// An epoch with a method's offset, and the function that the method had then.
+type Cached = (Cell<u64>, Cell<Function>);
+const CACHED: usize = 64;
+const NONE: Function = Function { address: 0, arguments: &[], result: 0 };
 
 thread_local! {
     /// Spares a call the lock, which would take as long as all the rest of it.
-    static CACHE: [Cell<Cached>; CACHED] = const { [const { Cell::new(None) }; CACHED] };
+    static CACHE: [Cached; CACHED] = const { [const { (Cell::new(0), Cell::new(NONE)) }; CACHED] };
 }
 
 impl Observer for Links {
@@ -67,11 +68,15 @@ pub fn register(method: MethodRef, address: usize) {
 
 #[inline(always)]
 pub fn function_of(thread: &Thread, method: MethodRef) -> Throws<Function> {
-    let (index, epoch) = (method.offset() as usize % CACHED, EPOCH.load(Acquire));
-    match CACHE.with(|cache| cache[index].get()) {
-        Some((cached, then, function)) if (cached, then) == (method, epoch) => Ok(function),
-        _ => link(thread, method).inspect(|&found| CACHE.with(|cache| cache[index].set(Some((method, epoch, found))))),
-    }
+    let key = u64::from(EPOCH.load(Acquire)) << 32 | u64::from(method.offset());
+    CACHE.with(|cache| {
+        let (cached_key, function) = &cache[method.offset() as usize / size_of::<Method>() % CACHED];
+        if cached_key.get() != key {
+            function.set(link(thread, method)?);
+            cached_key.set(key);
+        }
+        Ok(function.get())
+    })
 }
 
 #[cold]
@@ -162,8 +167,11 @@ impl Function {
         }
         // SAFETY: a library that names a function for a method promises that it has the method's signature.
         let returned = env::in_c(thread, Some(method.class.loader), || unsafe { call.make(self.address) })?;
-        let bits = if matches!(self.result, b'F' | b'D') { returned.float.to_bits() } else { returned.integer };
-        Ok(from_c(self.result, bits).to_bits())
+        Ok(match self.result {
+            b'V' | b'I' => u64::from(returned.integer as u32),
+            b'F' | b'D' => from_c(self.result, returned.float.to_bits()).to_bits(),
+            _ => from_c(self.result, returned.integer).to_bits(),
+        })
     }
 }
 

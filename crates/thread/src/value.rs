@@ -135,7 +135,7 @@ impl Value {
 
     /// # Safety
     /// `object` has a field or element of that type at `offset`.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn load(object: Object, offset: usize, letter: u8) -> Value {
         // SAFETY: the caller's promise.
         unsafe {
@@ -152,7 +152,7 @@ impl Value {
 
     /// # Safety
     /// `object` has a field or element of that type at `offset`.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn store(self, object: Object, offset: usize, letter: u8) {
         let bits = self.to_bits();
         // SAFETY: the caller's promise.

@@ -1,7 +1,7 @@
 //! Rust functions as entries of the JNI function table. A function's Rust signature says how C's arguments convert.
 //!
 //! Every entry has one C signature: four integer registers after the `JNIEnv`, one float register, and both result
-//! registers. That lets one function serve all of `GetIntField`, `GetDoubleField` and so on, by the field's own type.
+//! registers. That lets one function serve all of `CallIntMethod`, `CallDoubleMethod` and so on, by the descriptor.
 
 use std::ffi::CStr;
 

@@ -29,12 +29,12 @@ unsafe impl<const LENGTH: usize> Sync for Table<LENGTH> {}
 
 /// Lays out `first_index => entries`, where `count * entries` repeats them for each Java type.
 macro_rules! table {
-    ($($index:literal $(* $count:literal)? => [$($entry:expr),* $(,)?],)*) => {{
+    ($($index:literal $(* $count:literal)? => $entries:expr,)*) => {{
         let mut table = [std::ptr::null(); 236];
         let mut next = 4;
         $(
             assert!(next == $index, "the entries before are too few or too many");
-            let entries: &[*const ()] = &[$($entry),*];
+            let entries: &[*const ()] = &$entries;
             while next < $index + entries.len() $(* $count)? {
                 table[next] = entries[(next - $index) % entries.len()];
                 next += 1;
@@ -43,6 +43,11 @@ macro_rules! table {
         assert!(next == table.len());
         Table(table)
     }};
+}
+
+macro_rules! for_each_field_type {
+    ($function:ident) => { for_each_field_type!($function: b'L' b'Z' b'B' b'C' b'S' b'I' b'J' b'F' b'D') };
+    ($function:ident: $($letter:literal)*) => { [$(entry!($function::<$letter>)),*] };
 }
 
 /// `Call<type>Method` and its like have three forms: with `...`, with a `va_list` and with an array.
@@ -74,7 +79,7 @@ pub static TABLE: Table = table! {
         pop_local_frame as _,
         entry!(|_: &Thread, object: Option<Object>| object.map(Reference::global)),
         entry!(|_: &Thread, global: Reference| global.delete()),
-        entry!(|_: &Thread, local: Reference| Visit::current().locals.borrow_mut().delete(local)),
+        entry!(|_: &Thread, local: Reference| Visit::current().locals().delete(local)),
         entry!(|_: &Thread, one: Option<Object>, other: Option<Object>| one == other),
         entry!(|_: &Thread, object: Option<Object>| object),
         ensure_local_capacity as _,
@@ -99,8 +104,8 @@ pub static TABLE: Table = table! {
         entry!(calls::exactly::<Values>),
     ],
     94 => [entry!(classes::field_id::<false>)],
-    95 * 9 => [entry!(get_field)],
-    104 * 9 => [entry!(set_field)],
+    95 => for_each_field_type!(get_field),
+    104 => for_each_field_type!(set_field),
     113 => [entry!(classes::method_id::<true>)],
     114 * 10 => [
         entry!(calls::statically::<List>, 3),
@@ -108,8 +113,8 @@ pub static TABLE: Table = table! {
         entry!(calls::statically::<Values>),
     ],
     144 => [entry!(classes::field_id::<true>)],
-    145 * 9 => [entry!(|thread: &Thread, _: Reference, field: FieldRef| get_field(thread, field.class.mirror(), field))],
-    154 * 9 => [entry!(set_static_field)],
+    145 => for_each_field_type!(get_static_field),
+    154 => for_each_field_type!(set_static_field),
     163 => [
         entry!(strings::new),
         entry!(|_: &Thread, string: Object| thread::strings::length(string)),
@@ -175,30 +180,34 @@ extern "C" fn ensure_local_capacity(_env: u64, capacity: i32) -> i32 {
 extern "C" fn push_local_frame(env: u64, capacity: i32) -> i32 {
     let status = ensure_local_capacity(env, capacity);
     if status == 0 {
-        env::in_vm(|thread, visit| visit.locals.borrow_mut().push_frame(thread));
+        env::in_vm(|thread, visit| visit.locals().push_frame(thread));
     }
     status
 }
 
 extern "C" fn pop_local_frame(_env: u64, kept: Reference) -> Reference {
-    env::in_vm(|_, visit| visit.locals.borrow_mut().pop_frame(kept))
+    env::in_vm(|_, visit| visit.locals().pop_frame(kept))
 }
 
 #[inline(always)]
-fn get_field(_: &Thread, holder: Object, field: FieldRef) -> Value {
+fn get_field<const TYPE: u8>(_: &Thread, holder: Object, field: FieldRef) -> Value {
     // SAFETY: C is trusted to pass an object that has the field.
-    unsafe { Value::load(holder, field.offset as usize, field.letter()) }
+    unsafe { Value::load(holder, field.offset as usize, TYPE) }
 }
 
-fn set_static_field(thread: &Thread, _: Reference, field: FieldRef, value: AnyValue) {
-    set_field(thread, field.class.mirror(), field, value);
+fn get_static_field<const TYPE: u8>(thread: &Thread, _: Reference, field: FieldRef) -> Value {
+    get_field::<TYPE>(thread, field.class.mirror(), field)
+}
+
+fn set_static_field<const TYPE: u8>(thread: &Thread, _: Reference, field: FieldRef, value: AnyValue) {
+    set_field::<TYPE>(thread, field.class.mirror(), field, value);
 }
 
 #[inline(always)]
-fn set_field(_: &Thread, holder: Object, field: FieldRef, value: AnyValue) {
-    let bits = if matches!(field.letter(), b'F' | b'D') { value.float.to_bits() } else { value.integer };
+fn set_field<const TYPE: u8>(_: &Thread, holder: Object, field: FieldRef, value: AnyValue) {
+    let bits = if matches!(TYPE, b'F' | b'D') { value.float.to_bits() } else { value.integer };
     // SAFETY: as for `get_field`.
-    unsafe { link::from_c(field.letter(), bits).store(holder, field.offset as usize, field.letter()) };
+    unsafe { link::from_c(TYPE, bits).store(holder, field.offset as usize, TYPE) };
     if field.is_volatile() {
         fence(SeqCst);
     }
