@@ -1,5 +1,7 @@
 //! Calling the class library from Rust, by name, and turning exceptions into objects.
 
+use std::sync::OnceLock;
+
 use heap::Object;
 use method_area::{Class, ClassRef, MethodRef, globals};
 use thread::exception::{
@@ -89,6 +91,24 @@ pub fn box_value(thread: &Thread, letter: u8, value: Value) -> Throws<Option<Obj
     let object = instantiate(thread, wrapper)?;
     value.store_in_field(object, &wrapper.fields().find(|field| !field.is_static()).unwrap());
     Ok(Some(object))
+}
+
+/// As [`box_value`], but through the wrapper's `valueOf`, which shares the wrappers of small values.
+pub fn value_of(thread: &Thread, letter: u8, value: Value) -> Throws<Option<Object>> {
+    static METHODS: [OnceLock<MethodRef>; WRAPPERS.len()] = [const { OnceLock::new() }; WRAPPERS.len()];
+    let Some(index) = WRAPPERS.iter().position(|(primitive, _)| *primitive == letter) else {
+        return Ok(value.object());
+    };
+    let value_of = match METHODS[index].get() {
+        Some(&known) => known,
+        None => {
+            let wrapper = WRAPPERS[index].1;
+            let found = method(boot_class(thread, wrapper)?, "valueOf", &format!("({})L{wrapper};", letter as char))?;
+            *METHODS[index].get_or_init(|| found)
+        }
+    };
+    initialize(thread, value_of.class)?;
+    invoke(thread, value_of, &[value]).map(Value::object)
 }
 
 /// The descriptor and the value in a primitive's wrapper; `None` for any other object.

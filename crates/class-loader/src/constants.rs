@@ -133,29 +133,24 @@ impl Resolver<'_> {
     fn method_handle(self, index: u16, kind: u8, reference: u16) -> Throws<Option<Object>> {
         let member = self.class.pool().member_ref(reference);
         let named = self.class(member.class_index)?;
-        let member_type = if kind <= REF_PUT_STATIC {
-            self.class_of_type(member.descriptor)?.mirror()
-        } else {
-            if named.is_interface() != member.is_interface {
-                let method = Method::describe("", member.name, member.descriptor);
-                let [actual, wanted] = [member.is_interface, named.is_interface()].map(|is_interface| {
-                    if is_interface { "CONSTANT_InterfaceMethodRef" } else { "CONSTANT_MethodRef" }
-                });
-                let message = format!(
-                    "Inconsistent constant pool data in classfile for class {}. Method '{method}' at index {index} \
-                     is {actual} and should be {wanted}",
-                    mutf8::to_string(named.name())
-                );
-                return throw(INCOMPATIBLE_CHANGE, message);
-            }
-            self.method_type(member.descriptor)?
-        };
         // The library would resolve the member too, but report any failure as one of access.
-        if kind <= REF_PUT_STATIC {
+        let member_type = if kind <= REF_PUT_STATIC {
             constrain_field(self.class, resolve_field(None, named, member.name, member.descriptor)?)?;
-        } else {
+            self.class_of_type(member.descriptor)?.mirror()
+        } else if named.is_interface() == member.is_interface {
             self.method_to_call(uses::call_of(kind.into()), reference)?;
-        }
+            self.method_type(member.descriptor)?
+        } else {
+            let method = Method::describe("", member.name, member.descriptor);
+            let [actual, wanted] = [member.is_interface, named.is_interface()]
+                .map(|is_interface| if is_interface { "CONSTANT_InterfaceMethodRef" } else { "CONSTANT_MethodRef" });
+            let message = format!(
+                "Inconsistent constant pool data in classfile for class {}. Method '{method}' at index {index} \
+                 is {actual} and should be {wanted}",
+                mutf8::to_string(named.name())
+            );
+            return throw(INCOMPATIBLE_CHANGE, message);
+        };
         let name = self.thread.intern_mutf8(member.name)?;
         call_linker(
             self.thread,

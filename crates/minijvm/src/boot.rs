@@ -38,7 +38,9 @@ pub fn boot(thread: &Thread) -> Throws<()> {
         return Err(Kind::Halt(1).into());
     }
     globals().modules_are_defined.store(true, Release);
-    prefer_native_reflection(thread)?;
+    if class_loader::settings().jdk_feature == 17 && natives::runtime::settings().fast_paths {
+        prefer_native_reflection(thread)?;
+    }
 
     // Any security manager, and the system class loader.
     call_static(thread, SYSTEM, "initPhase3", "()V", &[]).map(drop)
@@ -73,19 +75,16 @@ fn describe_machine(thread: &Thread) -> Throws<()> {
 }
 
 /// Has `Method.invoke` always call the VM: the accessors that the library would generate pay off only with a compiler.
+/// Later releases than 17 have a fast path for this.
 ///
 /// The library reads its switch once, so the property is there just for that moment, unless the user has set it.
 fn prefer_native_reflection(thread: &Thread) -> Throws<()> {
     const ONE_STRING: &str = "(Ljava/lang/String;)Ljava/lang/String;";
-    let (name, value, reader, descriptor) = match class_loader::settings().jdk_feature {
-        17 => ("sun.reflect.inflationThreshold", "2147483647", "checkInitted", "()V"),
-        _ => ("jdk.reflect.useNativeAccessorOnly", "true", "useNativeAccessorOnly", "()Z"),
-    };
-    let (name, value) = (thread.new_string(name)?, thread.new_string(value)?);
+    let (name, value) = (thread.new_string("sun.reflect.inflationThreshold")?, thread.new_string("2147483647")?);
     if call_static(thread, SYSTEM, "getProperty", ONE_STRING, args![name])?.object().is_none() {
         let two_strings = "(Ljava/lang/String;Ljava/lang/String;)Ljava/lang/String;";
         call_static(thread, SYSTEM, "setProperty", two_strings, args![name, value])?;
-        call_static(thread, "jdk/internal/reflect/ReflectionFactory", reader, descriptor, &[])?;
+        call_static(thread, "jdk/internal/reflect/ReflectionFactory", "checkInitted", "()V", &[])?;
         call_static(thread, SYSTEM, "clearProperty", ONE_STRING, args![name])?;
     }
     Ok(())

@@ -1,6 +1,8 @@
 //! `Method.invoke` and `Constructor.newInstance`, where the library leaves the call to the VM.
 
-use class_loader::{box_value, construct, initialize, instantiate, invoke, materialize, reflect, select_virtual};
+use class_loader::{
+    box_value, construct, initialize, instantiate, invoke, materialize, reflect, select_virtual, settings,
+};
 use heap::{Array, Object};
 use method_area::Class;
 use parser::descriptor;
@@ -8,6 +10,7 @@ use thread::exception::{ILLEGAL_ARGUMENT, INSTANTIATION_EXCEPTION, NULL_POINTER}
 use thread::{Exception, Thread, Throws, Value, args, throw};
 
 use super::conversions::{mismatch, unbox};
+use crate::fast_paths::reflection::usual_refusal;
 use crate::registry::{Natives, natives};
 
 type Objects = Array<Option<Object>>;
@@ -27,18 +30,24 @@ fn invoke_method(
 ) -> Throws<Option<Object>> {
     let method = reflect::method_of(executable);
     initialize(thread, method.class)?;
+    let refuse = |own| usual_refusal(thread, executable, args![receiver, arguments.map(|it| *it)], own);
     let (selected, receiver) = match receiver {
         _ if method.is_static() => (method, None),
-        None => return Err(Exception::bare(NULL_POINTER)),
+        None => return Err(refuse(Exception::bare(NULL_POINTER))),
         Some(receiver) if Class::of(receiver).is_subtype_of(method.class) => {
             (select_virtual(Class::of(receiver), method).or_else(|error| wrap(thread, error))?, Some(receiver))
         }
-        Some(_) => return throw(ILLEGAL_ARGUMENT, "object is not an instance of declaring class"),
+        Some(_) => {
+            return Err(refuse(Exception::new(ILLEGAL_ARGUMENT, "object is not an instance of declaring class")));
+        }
     };
-    let arguments = convert_arguments(executable, receiver, arguments)?;
-    match invoke(thread, selected, &arguments).or_else(|exception| wrap(thread, exception))? {
+    let values = convert_arguments(executable, receiver, arguments).map_err(refuse)?;
+    let result = invoke(thread, selected, &values).or_else(|exception| wrap(thread, exception))?;
+    let letter = descriptor::return_type(method.descriptor())[0];
+    match result {
         Value::Reference(object) => Ok(object),
-        result => box_value(thread, descriptor::return_type(method.descriptor())[0], result),
+        _ if settings().jdk_feature == 17 => box_value(thread, letter, result),
+        _ => reflect::value_of(thread, letter, result),
     }
 }
 
@@ -49,8 +58,9 @@ fn new_instance(thread: &Thread, executable: Object, arguments: Option<Objects>)
         return throw(INSTANTIATION_EXCEPTION, constructor.class.to_string());
     }
     let object = instantiate(thread, constructor.class)?;
-    let arguments = convert_arguments(executable, Some(object), arguments)?;
-    invoke(thread, constructor, &arguments).map(|_| object).or_else(|exception| wrap(thread, exception))
+    let refuse = |own| usual_refusal(thread, executable, args![arguments.map(|it| *it)], own);
+    let values = convert_arguments(executable, Some(object), arguments).map_err(refuse)?;
+    invoke(thread, constructor, &values).map(|_| object).or_else(|exception| wrap(thread, exception))
 }
 
 /// Any receiver, then each argument as a value of its parameter's type.

@@ -11,6 +11,7 @@ pub mod concatenation;
 mod digests;
 mod elementary;
 mod numbers;
+pub mod reflection;
 mod regions;
 mod string;
 mod string_builder;
@@ -27,6 +28,7 @@ pub static NATIVES: &[&[Natives]] = &[
     big_integer::NATIVES,
     digests::NATIVES,
     ciphers::NATIVES,
+    reflection::NATIVES,
 ];
 
 /// Those that `--no-fast-paths` leaves in place.

@@ -6,6 +6,8 @@ use method_area::known_fields;
 use parser::mutf8;
 use thread::{Activation, Thread, Throws};
 
+use crate::fast_paths::reflection;
+
 known_fields! {
     "java/lang/StackTraceElement" {
         CLASS_OBJECT: "declaringClassObject" Option<Object>,
@@ -35,6 +37,7 @@ fn line(Activation { method, bci }: Activation) -> i32 {
 
 /// The caller keeps the method's class loaded.
 pub fn fill(thread: &Thread, element: Object, activation: Activation) -> Throws<()> {
+    let activation = reflection::usual_frame(thread, activation).unwrap_or(activation);
     let (class, module) = (activation.method.class, activation.method.class.module());
     let texts = [
         (&CLASS_NAME, &*class.binary_name()),
