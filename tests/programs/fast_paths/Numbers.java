@@ -50,6 +50,9 @@ public class Numbers {
         same("parseLong", wide, Long.parseLong(Long.toString(wide, radix), radix));
         same("parseInt", wide == narrow ? narrow : NumberFormatException.class,
                 outcome(NumberFormatException.class, () -> Integer.parseInt(decimal(wide))));
+        String real = decimal(wide) + "." + RANDOM.nextInt(99) + "e" + (RANDOM.nextInt(700) - 350);
+        same("parseDouble", Double.parseDouble(real + "d"), Double.parseDouble(real));
+        same("parseFloat", Float.parseFloat(real + "f"), Float.parseFloat(real));
         long other = RANDOM.nextLong();
         same("multiplyHigh", BigInteger.valueOf(wide).multiply(BigInteger.valueOf(other)).shiftRight(64).longValue(),
                 Math.multiplyHigh(wide, other));
@@ -101,6 +104,11 @@ public class Numbers {
 
     static void bigIntegers(BigInteger x, BigInteger y) {
         long a = residue(x), b = residue(y);
+        int hash = 0;
+        for (int shift = (x.bitLength() - 1) / 32 * 32; shift >= 0; shift -= 32) {
+            hash = 31 * hash + x.shiftRight(shift).intValue();
+        }
+        same("hashCode", hash, x.hashCode());
         same("add", (a + b) % PRIME, residue(x.add(y)));
         same("subtract", Math.floorMod(a - b, PRIME), residue(x.subtract(y)));
         same("multiply", a * b % PRIME, residue(x.multiply(y)));
@@ -133,6 +141,10 @@ public class Numbers {
         }
         for (String malformed : new String[] {"", "+", "-", "1 ", "--1", "1_0", "0x1", "\u00b2"}) {
             same("malformed", NumberFormatException.class, outcome(NumberFormatException.class, () -> Long.parseLong(malformed)));
+        }
+        for (String real : new String[] {"", ".", "1.", ".5", "+.5e+1", "-0", "e5", "1e", "1e+", "1.2.3", "1e99999999999", "inf", "nan"}) {
+            same("odd reals", outcome(NumberFormatException.class, () -> Double.parseDouble(real + " ")),
+                    outcome(NumberFormatException.class, () -> Double.parseDouble(real)));
         }
         same("other digits", 12, Integer.parseInt("+\u0661\u0662"));
         summarize();

@@ -110,6 +110,9 @@ public class Strings {
         int start = index(a.length), end = index(a.length);
         if (0 <= start && start <= end && end <= a.length) {
             sameText("substring", join(new char[0], a, start, end), s.substring(start, end));
+            char[] characters = join(b, new char[end - start], 0, end - start);
+            s.getChars(start, end, characters, b.length);
+            same("getChars", join(b, a, start, end), characters);
             sameText("append", join(b, a, start, end), new StringBuilder(t).append(s, start, end).toString());
             sameText("append", join(b, a, start, end), new StringBuffer(t).append(a, start, end - start).toString());
         } else {

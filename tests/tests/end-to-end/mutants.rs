@@ -29,8 +29,12 @@ fn mutants_run_as_on_hotspot() {
         fs::write(folder.join("mutants"), framed.collect::<Vec<u8>>()).unwrap();
 
         let [theirs, ours] = [jdk_tool("java"), Command::new(vm_path())].map(|mut vm| {
-            let outcome =
-                run(vm.args(["-Xmx64m", "-Xss256k", "-XX:TieredStopAtLevel=1", "-cp"]).arg(compile("mutants")).args(["Runner", "mutants", "17"]), &folder);
+            let outcome = run(
+                vm.args(["-Xmx64m", "-Xss256k", "-XX:TieredStopAtLevel=1", "-cp"])
+                    .arg(compile("mutants"))
+                    .args(["Runner", "mutants", "17"]),
+                &folder,
+            );
             let stopped_at = files.get(outcome.stdout.lines().count()).map(|(seed, _)| seed);
             assert_eq!((outcome.status, stopped_at), (Some(0), None), "{}", outcome.stderr);
             outcome.stdout

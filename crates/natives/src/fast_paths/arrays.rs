@@ -35,7 +35,10 @@ pub static NATIVES: &[Natives] = natives! {
         "sort([I)" => sort::<i32>, "sort([III)" => sort_range::<i32>,
         "sort([J)" => sort::<i64>, "sort([JII)" => sort_range::<i64>,
     }
-    "jdk/internal/util/ArraysSupport" { "vectorizedMismatch" => vectorized_mismatch }
+    "jdk/internal/util/ArraysSupport" {
+        "vectorizedMismatch" => vectorized_mismatch,
+        "vectorizedHashCode" => vectorized_hash,
+    }
 };
 
 fn copy_of_range(thread: &Thread, array: Object, start: i32, end: i32) -> Fast<Throws<Object>> {
@@ -66,6 +69,17 @@ fn equals<T: Scalar + Eq>(_: &Thread, ours: Array<T>, theirs: Array<T>) -> Fast<
 
 fn hash<T: Scalar + Into<i32>>(_: &Thread, array: Array<T>) -> i32 {
     polynomial_hash(1, array.elements(&NoCollection::begin()))
+}
+
+/// The element type has the number that `newarray` gives it, except that `boolean` stands for unsigned bytes.
+fn vectorized_hash(_: &Thread, array: Object, start: i32, count: i32, initial: i32, element: i32) -> Fast<i32> {
+    const UNSIGNED_BYTE: i32 = 4;
+    const INT: i32 = 10;
+    pinned(|pin| match element {
+        UNSIGNED_BYTE => Some(polynomial_hash::<u8>(initial, region(pin, Array::<u8>::cast(array)?, start, count)?)),
+        INT => Some(polynomial_hash::<i32>(initial, region(pin, Array::<i32>::cast(array)?, start, count)?)),
+        _ => None,
+    })
 }
 
 fn sort<T: Scalar + Pod + Ord>(thread: &Thread, array: Array<T>) -> Fast<()> {

@@ -1,9 +1,9 @@
 //! Moving characters between strings, `char[]`s and the common encodings.
 
 use bytemuck::Pod;
-use heap::{Array, NoCollection, Scalar};
+use heap::{Array, NoCollection, Object, Scalar};
 use interpreter::Fast;
-use thread::{Thread, Throws};
+use thread::{Thread, Throws, strings};
 
 use super::regions::{or_decline, pinned, region, transfer};
 use super::text::{Text, count_up_to, narrow, widen};
@@ -36,11 +36,27 @@ pub static NATIVES: &[Natives] = natives! {
         },
         "toBytes([CII)" => to_bytes,
     }
-    "java/lang/String" { "encodeUTF8(B[BZ)" => encode_utf8, "decodeUTF8_UTF16([BII[BIZ)" => decode_utf8 }
+    "java/lang/String" {
+        "getChars" => get_chars,
+        "toCharArray" => |thread: &Thread, this: Object| -> Throws<Chars> {
+            let length = strings::length(this);
+            thread.new_array(length).inspect(|&array| _ = get_chars(thread, this, 0, length as i32, array, 0))
+        },
+        "encodeUTF8(B[BZ)" => encode_utf8,
+        "decodeUTF8_UTF16([BII[BIZ)" => decode_utf8,
+    }
 };
 
 fn copy(source: &[u16], target: &mut [u16]) {
     target.copy_from_slice(source);
+}
+
+fn get_chars(_: &Thread, string: Object, start: i32, end: i32, target: Chars, to: i32) -> Fast<()> {
+    let (source, count) = ((strings::value(string), start), end.saturating_sub(start));
+    or_decline(match strings::coder(string) {
+        strings::LATIN1 => transfer(source, (target, to), count, widen),
+        _ => transfer(source, (target, to), count, copy),
+    })
 }
 
 fn inflate<T: Scalar + Pod>(_: &Thread, source: Bytes, from: i32, target: Array<T>, to: i32, count: i32) -> Fast<()> {

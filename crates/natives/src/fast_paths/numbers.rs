@@ -30,6 +30,8 @@ pub static NATIVES: &[Natives] = natives! {
         "getChars" => write_digits::<i64>,
         "parseLong(Ljava/lang/String;I)" => |_: &Thread, text: Object, radix: i32| or_decline(parse(text, radix)),
     }
+    "java/lang/Double" { "parseDouble" => parse_real::<f64> }
+    "java/lang/Float" { "parseFloat" => parse_real::<f32> }
     "jdk/internal/util/DecimalDigits" {
         "uncheckedGetCharsLatin1" => write_digits::<i32>,
         "uncheckedGetCharsLatin1" => write_digits::<i64>,
@@ -63,6 +65,12 @@ fn parse(text: Object, radix: i32) -> Option<i64> {
     let pin = NoCollection::begin();
     let text = str::from_utf8(Text::of(&pin, text).latin1()?).ok().filter(|_| (2..=36).contains(&radix))?;
     i64::from_str_radix(text, radix as u32).ok()
+}
+
+/// Only the plain decimal form, which both languages spell and round alike.
+fn parse_real<T: std::str::FromStr>(_: &Thread, text: Object) -> Fast<T> {
+    let is_plain = |text: &&[u8]| text.iter().all(|byte| byte.is_ascii_digit() || b"+-.eE".contains(byte));
+    pinned(|pin| str::from_utf8(Text::of(pin, text).latin1().filter(is_plain)?).ok()?.parse().ok())
 }
 
 /// Adding a half first would round twice.
