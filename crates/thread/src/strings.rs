@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use heap::{Array, NoCollection, Object};
+use heap::{ARRAY_BASE, ARRAY_LENGTH, Array, NoCollection, Object, Ref};
 use method_area::{globals, known_fields};
 use parking_lot::Mutex;
 use parser::mutf8;
@@ -29,14 +29,29 @@ pub fn value(string: Object) -> Array<u8> {
     VALUE.get(string).and_then(Array::cast).expect("a String has a value")
 }
 
+/// The elements of a string's value, without making a handle to it.
+#[inline(always)]
+pub fn bytes(string: Object, _: &NoCollection) -> &[u8] {
+    // SAFETY: the field holds null or a `byte[]`, which stays in place while the token lives.
+    unsafe {
+        match Ref(string.load(VALUE.offset(string))) {
+            Ref::NULL => &[],
+            value => {
+                std::slice::from_raw_parts(value.address(ARRAY_BASE as usize), value.constant(ARRAY_LENGTH) as usize)
+            }
+        }
+    }
+}
+
 /// Runs `read` on a string's bytes and whether they are Latin-1, rather than UTF-16 in the machine's order.
 #[inline]
 pub fn with_bytes<R>(string: Object, read: impl FnOnce(&[u8], bool) -> R) -> R {
-    read(value(string).elements(&NoCollection::begin()), CODER.get(string) == LATIN1)
+    read(bytes(string, &NoCollection::begin()), CODER.get(string) == LATIN1)
 }
 
+#[inline]
 pub fn length(string: Object) -> usize {
-    value(string).len() >> CODER.get(string)
+    bytes(string, &NoCollection::begin()).len() >> CODER.get(string)
 }
 
 pub fn to_utf16(string: Object) -> Vec<u16> {

@@ -12,6 +12,9 @@ use crate::registry::{Natives, natives};
 
 type Words = Array<u32>;
 
+/// Bytecode adds shorter numbers in less time than it takes to convert them.
+const FEWEST_WORDS: usize = 4;
+
 pub static NATIVES: &[Natives] = natives! {
     "java/math/BigInteger" {
         "add([I[I)" => add,
@@ -58,6 +61,9 @@ fn ripple(number: &mut [u64], other: &[u64], step: impl Fn(u64, u64, bool) -> (u
 
 fn add(thread: &Thread, x: Words, y: Words) -> Fast<Throws<Words>> {
     let length = x.len().max(y.len());
+    if length < FEWEST_WORDS {
+        return Fast::Declined;
+    }
     or_decline(to_limbs(x, x.len() as i32).zip(to_limbs(y, y.len() as i32)).map(|(mut sum, y)| {
         sum.resize(length / 2 + 1, 0);
         ripple(&mut sum, &y, u64::carrying_add);
@@ -67,6 +73,9 @@ fn add(thread: &Thread, x: Words, y: Words) -> Fast<Throws<Words>> {
 }
 
 fn subtract(thread: &Thread, big: Words, little: Words) -> Fast<Throws<Words>> {
+    if big.len() < FEWEST_WORDS {
+        return Fast::Declined;
+    }
     let length = big.len() as i32;
     or_decline(to_limbs(big, length).zip(to_limbs(little, little.len() as i32)).map(|(mut difference, little)| {
         ripple(&mut difference, &little, u64::borrowing_sub);

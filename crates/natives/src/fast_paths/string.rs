@@ -53,8 +53,7 @@ known_fields! {
 fn equals(_: &Thread, this: Object, other: Option<Object>) -> bool {
     let has_same_text = |other| {
         let pin = NoCollection::begin();
-        strings::coder(this) == strings::coder(other)
-            && strings::value(this).elements(&pin) == strings::value(other).elements(&pin)
+        strings::coder(this) == strings::coder(other) && strings::bytes(this, &pin) == strings::bytes(other, &pin)
     };
     other.is_some_and(|other| other == this || is_string(other) && has_same_text(other))
 }

@@ -31,7 +31,7 @@ pub fn is_string(object: Object) -> bool {
 impl<'a> Text<'a> {
     #[inline(always)]
     pub fn of(pin: &'a NoCollection, string: Object) -> Self {
-        Self::coded(strings::value(string).elements(pin), strings::coder(string))
+        Self::coded(strings::bytes(string, pin), strings::coder(string))
     }
 
     #[inline(always)]

@@ -6,11 +6,12 @@
 
 use class_loader::witness;
 use heap::{Array, Object, Ptr};
-use method_area::{Class, ClassRef, globals, known_fields};
+use method_area::{Class, ClassRef, MethodRef, globals, known_fields};
 use thread::exception::INDEX_OUT_OF_BOUNDS;
 use thread::{Activation, Exception, Thread, Throws};
 
 use super::{element, null_pointer};
+use crate::fast_paths::reflection;
 use crate::registry::{Natives, natives};
 use crate::runtime::settings;
 
@@ -52,6 +53,12 @@ pub fn backtrace_of(throwable: Object) -> (Vec<Activation>, Vec<i64>) {
     (frames.into_iter().map(unpack).collect(), notes)
 }
 
+/// Whether stack traces have a method's frames.
+#[inline]
+pub fn is_shown(method: MethodRef) -> bool {
+    !method.is_hidden() && !reflection::is_extra_frame(method)
+}
+
 /// The most frames that a stack trace shows.
 pub fn max_depth() -> usize {
     (settings().max_stack_trace_depth as usize).wrapping_sub(1).saturating_add(1)
@@ -65,7 +72,7 @@ fn fill_in_stack_trace(thread: &Thread, throwable: Object, _: i32) -> Throws<Obj
     let mut mark = if activations.peek().is_some_and(|top| top.method.is_hidden()) { BELOW_HIDDEN } else { 0 };
 
     let (mut frames, mut unloadable) = (Vec::with_capacity(128), Vec::<ClassRef>::new());
-    for activation in activations.filter(|it| !it.method.is_hidden()).take(max_depth()) {
+    for activation in activations.filter(|it| is_shown(it.method)).take(max_depth()) {
         frames.push(pack(activation) | std::mem::take(&mut mark));
         let class = activation.method.class;
         if class.layout.unloadable && unloadable.last().is_none_or(|last| last.holder != class.holder) {

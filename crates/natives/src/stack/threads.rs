@@ -4,7 +4,7 @@ use class_loader::boot_class;
 use heap::{Array, Object};
 use thread::{Activation, Thread, Throws};
 
-use super::backtrace::max_depth;
+use super::backtrace::{is_shown, max_depth};
 use super::element;
 use crate::registry::{Natives, natives};
 use crate::runtime::thread_life::running_thread;
@@ -28,7 +28,7 @@ fn dump_threads(thread: &Thread, threads: Array<Option<Object>>) -> Throws<Array
 
 fn stack_trace(thread: &Thread, other: Object) -> Throws<Option<Array<Option<Object>>>> {
     let Some(mut stack) = thread.mutator.stop_the_world(|_| snapshot(other)) else { return Ok(None) };
-    stack.retain(|it| !it.method.is_hidden());
+    stack.retain(|it| is_shown(it.method));
     stack.truncate(max_depth());
     element::array_of(thread, &stack).map(Some)
 }
