@@ -11,6 +11,8 @@ import java.util.concurrent.*;
 public class Runner extends ClassLoader {
     private static final String ENDLESS = "endless";
     private static final int FUEL = 40;
+    /** Enough calls for a method to be translated again, with inlining. */
+    private static final int HOT = 300;
     private static Path samples;
     private static ExecutorService worker = Executors.newSingleThreadExecutor();
     private static volatile CompletableFuture<String> outcome;
@@ -32,6 +34,10 @@ public class Runner extends ClassLoader {
         } catch (IOException | InvalidPathException e) {
             throw new ClassNotFoundException(name);
         }
+    }
+
+    private static Object[] arguments(Executable member, Object receiver, int size) {
+        return Arrays.stream(member.getParameterTypes()).map(type -> argument(type, receiver, size)).toArray();
     }
 
     private static Object argument(Class<?> type, Object receiver, int size) {
@@ -62,18 +68,27 @@ public class Runner extends ClassLoader {
         StringJoiner line = new StringJoiner(" ", "ran ", "");
         for (Executable member : members) {
             member.setAccessible(true);
-            for (int size : new int[] {0, 2}) {
-                Object self = receiver;
-                Object[] arguments = Arrays.stream(member.getParameterTypes()).map(it -> argument(it, self, size)).toArray();
+            Object[] small = arguments(member, receiver, 0), larger = arguments(member, receiver, 2);
+            for (int round = 0; round < (member instanceof Method ? HOT : 2); round++) {
+                Object[] arguments = round == 0 ? small : larger;
+                Object result;
+                fuel = FUEL;
                 try {
-                    Object result = member instanceof Method method ? method.invoke(receiver, arguments)
+                    result = member instanceof Method method ? method.invoke(receiver, arguments)
                             : (receiver = ((Constructor<?>) member).newInstance(arguments));
-                    // Hashes of identity differ between VMs.
-                    line.add(member.getName().matches("hashCode|size|depth|copy") ? "returned" : describe(result));
                 } catch (InvocationTargetException e) {
-                    line.add(describe(e.getCause()));
+                    result = e.getCause();
                 } catch (ReflectiveOperationException | RuntimeException e) {
                     line.add("uncalled");
+                    break;
+                }
+                if (round < 2 || round == HOT - 1) {
+                    // Hashes of identity differ between VMs.
+                    boolean isHash = result instanceof Integer && member.getName().matches("hashCode|size|depth");
+                    line.add(isHash ? "hash" : describe(result));
+                }
+                if (round > 0 && result instanceof Error) {
+                    break;
                 }
             }
         }
@@ -85,7 +100,6 @@ public class Runner extends ClassLoader {
         var in = new DataInputStream(new ByteArrayInputStream(Files.readAllBytes(Path.of(args[0]))));
         while (in.available() > 0) {
             byte[] bytes = in.readNBytes(in.readInt());
-            fuel = FUEL;
             CompletableFuture<String> own = outcome = new CompletableFuture<>();
             worker.execute(() -> {
                 try {
@@ -94,7 +108,7 @@ public class Runner extends ClassLoader {
                     own.complete("refused");
                 }
             });
-            String line = outcome.completeOnTimeout(ENDLESS, 3, TimeUnit.SECONDS).get();
+            String line = outcome.completeOnTimeout(ENDLESS, 10, TimeUnit.SECONDS).get();
             worker = line == ENDLESS ? Executors.newSingleThreadExecutor() : worker;
             System.out.println(line.replaceAll("[^ -~]", "?"));
         }

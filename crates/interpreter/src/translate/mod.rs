@@ -272,6 +272,9 @@ impl<'t> Translator<'t> {
         let locals: Vec<LocalRegister> =
             self.registers.locals().chain(lock).take_while(|_| outline.has_loops).collect();
         let is_simple = !outline.has_loops && !outline.has_subroutines && !self.has_handlers;
+        // Natives find the access control context and the scoped values in the frames of these methods.
+        let is_inspected =
+            self.method.class.loader.is_boot() && matches!(self.method.name(), b"executePrivileged" | b"runWith");
         let record = Code {
             method: self.method,
             exception_register: if handlers.is_empty() { 0 } else { self.registers.home(0) },
@@ -285,7 +288,7 @@ impl<'t> Translator<'t> {
             lock_register: self.lock_register.unwrap_or(0),
             newer: Default::default(),
             generation: self.plan.generation,
-            is_inlinable: is_only_bytecode && is_simple && lock.is_none(),
+            is_inlinable: is_only_bytecode && is_simple && !is_inspected && lock.is_none(),
         };
         let code = arena.allocate_with_tail(record, size);
         let words = self.assembler.words().iter().enumerate();

@@ -34,6 +34,14 @@ pub static NATIVES: &[Natives] = natives! {
         "stop0" => |thread: &Thread, this: Object, _: Object| refuse_control(thread, this),
         "suspend0" | "resume0" => refuse_control,
     }
+    // A daemon waits here for virtual threads that have left their carrier to wait for a monitor, which none does.
+    "java/lang/VirtualThread" {
+        "takeVirtualThreadListToUnblock" => |thread: &Thread| -> Object {
+            loop {
+                thread.blocking(std::thread::park);
+            }
+        },
+    }
 };
 
 fn interrupt(_: &Thread, this: Object) {
