@@ -77,7 +77,8 @@ impl Link {
             _ => return None,
         };
         // A thread that is in a static method has been let into its class.
-        (!class.is_initialized() && !(class == method.class && method.is_static())).then_some(class)
+        let is_inside = class == method.class && method.is_static();
+        (!class.is_initialized() && !is_inside).then_some(class)
     }
 }
 

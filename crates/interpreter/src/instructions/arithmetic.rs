@@ -72,23 +72,45 @@ fn divide<T: Number>(a: Input, b: Input, function: impl Fn(T, T) -> T + Copy) ->
     }))))
 }
 
+/// The shifts of one type of integer.
+macro_rules! shifts {
+    ($module:ident, $signed:ty, $unsigned:ty) => {
+        pub(super) mod $module {
+            #[inline(always)]
+            pub fn shl(a: $signed, b: i32) -> $signed {
+                a.wrapping_shl(b as u32)
+            }
+
+            #[inline(always)]
+            pub fn shr(a: $signed, b: i32) -> $signed {
+                a.wrapping_shr(b as u32)
+            }
+
+            #[inline(always)]
+            pub fn ushr(a: $signed, b: i32) -> $signed {
+                (a as $unsigned).wrapping_shr(b as u32) as $signed
+            }
+        }
+    };
+}
+shifts!(ints, i32, u32);
+shifts!(longs, i64, u64);
+
 pub fn binary(kind: Kind, operator: Operator, a: Input, b: Input) -> Op {
     macro_rules! integer {
-        ($signed:ty, $unsigned:ty) => {
+        ($type:ty, $shifts:ident) => {
             match operator {
-                Operator::Add => combine(a, b, <$signed>::wrapping_add),
-                Operator::Sub => combine(a, b, <$signed>::wrapping_sub),
-                Operator::Mul => combine(a, b, <$signed>::wrapping_mul),
-                Operator::Div => divide(a, b, <$signed>::wrapping_div),
-                Operator::Rem => divide(a, b, <$signed>::wrapping_rem),
-                Operator::Shl => combine(a, b, |a: $signed, b: i32| a.wrapping_shl(b as u32)),
-                Operator::Shr => combine(a, b, |a: $signed, b: i32| a.wrapping_shr(b as u32)),
-                Operator::Ushr => {
-                    combine(a, b, |a: $signed, b: i32| (a as $unsigned).wrapping_shr(b as u32) as $signed)
-                }
-                Operator::And => combine(a, b, <$signed as BitAnd>::bitand),
-                Operator::Or => combine(a, b, <$signed as BitOr>::bitor),
-                Operator::Xor => combine(a, b, <$signed as BitXor>::bitxor),
+                Operator::Add => combine(a, b, <$type>::wrapping_add),
+                Operator::Sub => combine(a, b, <$type>::wrapping_sub),
+                Operator::Mul => combine(a, b, <$type>::wrapping_mul),
+                Operator::Div => divide(a, b, <$type>::wrapping_div),
+                Operator::Rem => divide(a, b, <$type>::wrapping_rem),
+                Operator::Shl => combine(a, b, $shifts::shl),
+                Operator::Shr => combine(a, b, $shifts::shr),
+                Operator::Ushr => combine(a, b, $shifts::ushr),
+                Operator::And => combine(a, b, <$type as BitAnd>::bitand),
+                Operator::Or => combine(a, b, <$type as BitOr>::bitor),
+                Operator::Xor => combine(a, b, <$type as BitXor>::bitxor),
             }
         };
     }
@@ -104,10 +126,10 @@ pub fn binary(kind: Kind, operator: Operator, a: Input, b: Input) -> Op {
         };
     }
     match kind {
-        Kind::Long => integer!(i64, u64),
+        Kind::Long => integer!(i64, longs),
         Kind::Float => floating!(f32),
         Kind::Double => floating!(f64),
-        _ => integer!(i32, u32),
+        _ => integer!(i32, ints),
     }
 }
 

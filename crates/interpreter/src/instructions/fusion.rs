@@ -3,7 +3,9 @@
 //! Both instructions stay in the code as they are, so a jump may still land on the second, and a detour still knows
 //! where it is. Only the first one's handler changes. The pairs are those that large programs run most.
 
-use heap::Ref;
+use std::ops::{Add, BitAnd, BitXor, Mul, Sub};
+
+use heap::{Ref, Stored};
 
 use super::{
     Body, FIRST, FromAccumulator, FromImmediate, FromRegister, SECOND, Source, THIRD, arithmetic, arrays, branches,
@@ -28,13 +30,13 @@ macro_rules! each {
 pub fn fuse(first: Handler, second: Handler) -> Option<Handler> {
     let pair = [first, second];
     let checks = guards().or(casts());
-    let uses = fields().or(lengths()).or(elements()).or(additions());
+    let reads = fields().or(lengths()).or(elements()).or(additions());
     let ends = each!(value in [REGISTER, FromAccumulator] => one(calls::returning(value))).or(one(branches::jumping()));
     let copies = each!(from in [REGISTER, FromAccumulator] => one(then::<0>(arithmetic::copying(from))));
     let moves = copies.or(one(then::<2>(arithmetic::setting())));
     let any_branch = branches(REGISTER).or(branches(FromAccumulator));
     let loop_ends = one(branches::jumping_back()).or(counted_loop_ends());
-    None.or_else(|| find(pair, fields(), uses.or(checks).or(any_branch).or(moves).or(ends)))
+    None.or_else(|| find(pair, fields(), reads.or(checks).or(any_branch).or(moves).or(ends)))
         .or_else(|| find(pair, checks, fields().or(byte_fields()).or(checks).or(moves).or(branches(REGISTER))))
         .or_else(|| find(pair, byte_fields().or(lengths()).or(elements()), branches(FromAccumulator)))
         .or_else(|| find(pair, elements(), elements().or(additions()).or(checks).or(fields())))
@@ -42,6 +44,57 @@ pub fn fuse(first: Handler, second: Handler) -> Option<Handler> {
         .or_else(|| find(pair, moves, moves.or(ends).or(fields()).or(branches(REGISTER))))
         .or_else(|| find(pair, any_branch, results::<1, _>(fields::reading::<i32>(REGISTER)).or(moves)))
         .or_else(|| find(pair, stores(), stores().or(fields()).or(one(calls::returning_nothing()))))
+        .or_else(|| fuse_arithmetic(pair))
+}
+
+/// A step of a calculation, and the next one, which takes its result.
+fn fuse_arithmetic(pair: [Handler; 2]) -> Option<Handler> {
+    use arithmetic::{ints, longs};
+    let int_terms = each!(it in [i32::wrapping_add, i32::wrapping_mul, <i32 as BitAnd>::bitand] => terms(it))
+        .or(each!(it in [ints::shl, ints::shr, ints::ushr] => shifts(it)));
+    let int_uses = each!(it in [i32::wrapping_add, <i32 as BitAnd>::bitand, <i32 as BitXor>::bitxor] => uses(it));
+    let indexing = indexed::<i8>().or(indexed::<u16>()).or(indexed::<i32>()).or(indexed::<i64>()).or(indexed::<f64>());
+    let int_elements = loads::<i8>().or(loads::<u16>()).or(loads::<i32>());
+    let long_terms =
+        terms(i64::wrapping_mul).or(each!(it in [longs::shl, longs::ushr] => shifts(it))).or(loads::<i64>());
+    let long_uses = each!(it in [i64::wrapping_add, <i64 as BitAnd>::bitand, <i64 as BitXor>::bitxor] => uses(it));
+    let double_field = one(without_result::<1, _>(fields::reading::<f64>(REGISTER)));
+    let double_terms = terms(<f64 as Mul>::mul).or(loads::<f64>()).or(double_field);
+    let double_uses = each!(it in [<f64 as Add>::add, <f64 as Sub>::sub, <f64 as Mul>::mul] => uses(it));
+    None.or_else(|| find(pair, int_terms, int_uses.or(indexing)))
+        .or_else(|| find(pair, int_elements, int_uses.or(uses(i32::wrapping_mul))))
+        .or_else(|| find(pair, loads::<i8>().or(loads::<u16>()), branches(FromAccumulator)))
+        .or_else(|| find(pair, long_terms, long_uses))
+        .or_else(|| find(pair, double_terms, double_uses))
+}
+
+fn terms<T: Number>(function: impl Fn(T, T) -> T + Copy) -> impl Forms {
+    each!(a in [REGISTER, FromAccumulator] => each!(b in [SECOND_REGISTER, FromImmediate::<SECOND>] => {
+        one(without_result::<1, _>(arithmetic::combining(a, b, function)))
+    }))
+}
+
+fn shifts<T: Number>(function: impl Fn(T, i32) -> T + Copy) -> impl Forms {
+    each!(a in [REGISTER, FromAccumulator] => {
+        one(without_result::<1, _>(arithmetic::combining(a, FromImmediate::<SECOND>, function)))
+    })
+}
+
+fn uses<T: Number>(function: impl Fn(T, T) -> T + Copy) -> impl Forms {
+    each!(b in [SECOND_REGISTER, FromImmediate::<SECOND>] => {
+        results::<1, _>(arithmetic::combining(FromAccumulator, b, function))
+    })
+}
+
+fn loads<T: Stored + Number>() -> impl Forms {
+    let load = one(without_result::<1, _>(arrays::reading::<T>(FromAccumulator, SECOND_REGISTER)));
+    load.or(each!(index in [SECOND_REGISTER, FromAccumulator] => {
+        one(without_result::<1, _>(arrays::reading::<T>(REGISTER, index)))
+    }))
+}
+
+fn indexed<T: Stored + Number>() -> impl Forms {
+    results::<1, _>(arrays::reading::<T>(REGISTER, FromAccumulator))
 }
 
 /// Of `int`s, `float`s and references, which are read alike.
@@ -66,7 +119,7 @@ fn lengths() -> impl Forms {
 
 fn elements() -> impl Forms {
     each!(array in [REGISTER, FromAccumulator] => results::<1, _>(arrays::reading::<i32>(array, SECOND_REGISTER)))
-        .or(results::<1, _>(arrays::reading::<i32>(REGISTER, FromAccumulator)))
+        .or(indexed::<i32>())
 }
 
 fn additions() -> impl Forms {
