@@ -63,6 +63,11 @@ pub(crate) fn note_request(loader: LoaderRef, name: &[u8]) {
     REQUESTS.with(|ring| ring[OLDEST.replace((OLDEST.get() + 1) % REMEMBERED)].set(request));
 }
 
+/// A search is over, and is not to be taken for part of a later one for the same name.
+pub fn forget_requests() {
+    REQUESTS.with(|ring| ring.iter().for_each(|request| request.set(0)));
+}
+
 /// The last few times that this thread asked a loader for a class, oldest first.
 pub fn recent_requests() -> [i64; REMEMBERED] {
     REQUESTS.with(|ring| std::array::from_fn(|age| ring[(OLDEST.get() + age) % REMEMBERED].get()))

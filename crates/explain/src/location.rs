@@ -78,6 +78,9 @@ impl Location {
         let opened = match self {
             Location::File(path) | Location::Nested(path, _) if !path.exists() => Err(Contents::Missing),
             Location::File(path) if path.is_dir() => Ok(Contents::Folder(path.clone())),
+            Location::File(path) | Location::Nested(path, _) if !path.is_file() => {
+                Err(Contents::Unreadable("it is not a regular file".to_owned()))
+            }
             Location::File(path) => jar(path).map(|jar| Contents::jar(jar, String::new())),
             Location::Nested(path, inner) => jar(path).map(|outer| match outer.nested(inner) {
                 Ok(Some(jar)) => Contents::jar(jar, String::new()),

@@ -9,7 +9,7 @@ use method_area::{Class, hash};
 use natives::stack::{backtrace_of, describe};
 use parking_lot::Mutex;
 use parser::bytecode::{Instruction, Kind, decode};
-use thread::exception::message_of;
+use thread::exception::{CLASS_NOT_FOUND, LINKAGE, message_of};
 use thread::{Activation, Thread};
 
 use super::evidence::{Failure, is_loading, throwables};
@@ -18,7 +18,6 @@ use super::survey::{Survey, frame_row};
 use super::{diagnoses_for, explain_chain};
 use crate::peek;
 
-const NOT_FOUND: &str = "java/lang/ClassNotFoundException";
 /// Frameworks probe for hundreds of optional classes, and each search opens every jar.
 const MAX_SEARCHED_PROBES: usize = 20;
 
@@ -32,7 +31,9 @@ pub fn explain(thread: &Thread, throwable: Object, handler: Activation) {
     let class = handler.method.class;
     // What a task throws stays in its future, which nobody may ever ask.
     let is_routine = class.is_trusted && !class.name().starts_with(b"java/util/concurrent/");
-    let is_delegation = || peek::is_a(throwable, NOT_FOUND) && thread.activations().any(is_loading);
+    // Frameworks have methods of this name that try one loader after another.
+    let is_searching = || handler.method.name() == b"loadClass" || thread.activations().any(is_loading);
+    let is_delegation = || peek::is_a(throwable, CLASS_NOT_FOUND) && is_searching();
     if is_routine || thread.check_native_stack().is_err() || is_delegation() {
         return;
     }
@@ -41,7 +42,7 @@ pub fn explain(thread: &Thread, throwable: Object, handler: Activation) {
         return;
     }
     let chain = Failure::chain(throwable);
-    let is_probe = peek::is_a(throwable, NOT_FOUND) && discards(handler);
+    let is_probe = peek::is_a(throwable, CLASS_NOT_FOUND) && discards(handler);
     let is_searched = !is_probe || PROBES.fetch_add(1, Relaxed) < MAX_SEARCHED_PROBES;
     let mut explanations = if is_searched { explain_chain(&Survey::default(), &chain) } else { Vec::new() };
     if is_probe && !explanations.iter().any(Explanation::has_help) {
@@ -54,15 +55,16 @@ pub fn explain(thread: &Thread, throwable: Object, handler: Activation) {
 }
 
 fn is_explainable(throwable: Object) -> bool {
-    peek::is_a(throwable, "java/lang/LinkageError")
-        || peek::is_a(throwable, NOT_FOUND)
+    peek::is_a(throwable, LINKAGE)
+        || peek::is_a(throwable, CLASS_NOT_FOUND)
         || !diagnoses_for(&Class::of(throwable).to_string()).is_empty()
 }
 
 /// The same for an error that is thrown again from the same line of the program.
 fn identify(throwable: Object) -> u32 {
     let (frames, _) = backtrace_of(throwable);
-    let place = frames.into_iter().find(|&it| !it.method.class.is_trusted && !is_loading(it));
+    let callers = frames.rsplit(|&it| is_loading(it)).next().unwrap_or_default();
+    let place = callers.iter().copied().find(|it| !it.method.class.is_trusted);
     hash((Class::of(throwable).name(), message_of(throwable), place.map(describe)))
 }
 

@@ -1,9 +1,12 @@
 //! `No suitable driver`: why each registered driver was passed over, and why others never registered.
 
+use std::sync::Arc;
+
 use heap::Object;
-use method_area::{Class, ClassRef, Loader, LoaderKind, LoaderRef};
+use method_area::{Class, ClassRef, Loader, LoaderKind, LoaderRef, State};
 use parking_lot::Mutex;
 use parser::access::{ABSTRACT, PUBLIC};
+use parser::{Constant, mutf8};
 use thread::{Activation, Thread};
 
 use super::evidence::{Failure, loader_with};
@@ -21,12 +24,12 @@ const SERVICE_FILE: &str = "META-INF/services/java.sql.Driver";
 const MAX_UNLIKELY_CLASSES: usize = 5000;
 
 /// The errors that `DriverManager` caught while it loaded drivers, each with its causes.
-static SWALLOWED: Mutex<Vec<Vec<Failure>>> = Mutex::new(Vec::new());
+static SWALLOWED: Mutex<Vec<Arc<[Failure]>>> = Mutex::new(Vec::new());
 
 pub fn note_swallowed(throwable: Object, handler: Activation) {
     if matches!(handler.method.name(), b"run" | b"ensureDriversInitialized") {
         let chain = Failure::chain(throwable);
-        SWALLOWED.lock().push(chain);
+        SWALLOWED.lock().push(chain.into());
     }
 }
 
@@ -79,9 +82,9 @@ pub fn explain(survey: &Survey, failure: &Failure) -> Option<Explanation> {
         out.help("start the URL with jdbc:, with nothing before it");
     }
     drivers.iter().for_each(|&driver| passed_over(&mut out, driver, loader));
-    let was_cut_short = swallowed(&mut out);
+    let was_cut_short = swallowed(&mut out, survey);
     let places = survey.places_above(&[loader, context]);
-    unregistered(&mut out, survey, &places, &drivers, was_cut_short);
+    unregistered(&mut out, survey, &places, &drivers, url, was_cut_short);
     for (jar, relation, place) in
         nearby_jars(&places).into_iter().filter(|it| it.0.open().read(SERVICE_FILE).is_some()).take(MAX_SHOWN)
     {
@@ -118,18 +121,26 @@ fn passed_over(out: &mut Explanation, driver: ClassRef, loader: LoaderRef) {
 }
 
 /// Whether an error ended the reading of the service files.
-fn swallowed(out: &mut Explanation) -> bool {
-    let swallowed = SWALLOWED.lock();
+fn swallowed(out: &mut Explanation, survey: &Survey) -> bool {
+    let swallowed = SWALLOWED.lock().clone();
     for chain in swallowed.iter() {
         out.row("swallowed", &chain[0], "");
         chain.last().filter(|_| chain.len() > 1).inspect(|root| out.detail(format_args!("caused by {root}")));
         out.help("fix the error that DriverManager swallowed");
+        out.earlier.extend(super::explain_chain(survey, chain));
     }
     // A class named in `jdbc.drivers` that is missing does not.
     swallowed.iter().any(|chain| chain[0].kind() != "ClassNotFoundException")
 }
 
-fn unregistered(out: &mut Explanation, survey: &Survey, places: &[Place], drivers: &[ClassRef], was_cut_short: bool) {
+fn unregistered(
+    out: &mut Explanation,
+    survey: &Survey,
+    places: &[Place],
+    drivers: &[ClassRef],
+    url: Option<&str>,
+    was_cut_short: bool,
+) {
     let listed: Vec<String> = places.iter().flat_map(|place| providers(place, SERVICE_FILE)).collect();
     let mut shown: Vec<String> = drivers.iter().map(|driver| driver.to_string()).collect();
     for (name, place) in driver_classes(survey, places) {
@@ -143,22 +154,36 @@ fn unregistered(out: &mut Explanation, survey: &Survey, places: &[Place], driver
         let class = place.loader.find(name.replace('.', "/").as_bytes());
         let state = class.map(|class| class.state());
         let reason = match state {
-            Some(method_area::State::Erroneous) => "its initialiser failed",
-            Some(method_area::State::Initialized) => "initialised, but not registered",
+            Some(State::Erroneous) => "its initialiser failed",
+            Some(State::Initialized) => "initialised, but not registered",
             _ if !is_listed => "no service file lists it",
             _ if was_cut_short => "listed, but DriverManager stopped at the error",
             _ => "listed, but DriverManager reads service files only once, through its first caller's context loader",
         };
-        out.row("unused", &name, clauses(&[&format!("in {}", place.location), reason]));
+        let other_urls = url.and_then(|url| other_urls(place, &name, url)).unwrap_or_default();
+        out.row("unused", &name, clauses(&[&format!("in {}", place.location), reason, &other_urls]));
         match state {
-            Some(method_area::State::Erroneous) => {}
-            Some(method_area::State::Initialized) => {
-                out.help(format_args!("add DriverManager.registerDriver(new {name}());"))
-            }
+            _ if !other_urls.is_empty() => {}
+            Some(State::Erroneous) => {}
+            Some(State::Initialized) => out.help(format_args!("add DriverManager.registerDriver(new {name}());")),
             _ => out.help(format_args!("add Class.forName(\"{name}\"); before asking for the connection")),
         }
         shown.push(name);
     }
+}
+
+/// A remark if the driver's class file has the starts of JDBC URLs in it, and `url` has none of them.
+fn other_urls(place: &Place, driver: &str, url: &str) -> Option<String> {
+    let bytes = place.contents.class(&driver.replace('.', "/"))?;
+    let file = parser::parse(&bytes).ok()?;
+    let subprotocol = |text: &str| Some(text.strip_prefix("jdbc:")?.split(':').next()?.to_lowercase());
+    let texts = (1..file.pool().len() as u16).filter_map(|index| match file.pool().get(index)? {
+        Constant::String(text) => subprotocol(&mutf8::to_string(file.pool().utf8(text))),
+        _ => None,
+    });
+    let known: Vec<String> = texts.filter(|it| !it.is_empty() && it.chars().all(char::is_alphanumeric)).collect();
+    let first = known.first().filter(|_| subprotocol(url).is_some_and(|wanted| !known.contains(&wanted)))?;
+    Some(format!("mentions jdbc:{first}: and not this URL's start"))
 }
 
 /// The binary names of the public, concrete classes that implement `java.sql.Driver`.

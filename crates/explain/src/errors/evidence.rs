@@ -49,11 +49,12 @@ impl Stack {
 
     /// The innermost frame that is the program's and not a loader's, and the frame that it called.
     pub fn caller(&self) -> Option<(Activation, Option<Activation>)> {
-        let is_own = |frame: &Activation| {
-            let class = frame.method.class;
-            !class.is_trusted && !class.is_magic_accessor && !is_loading(*frame)
-        };
-        let depth = self.frames().position(|frame| is_own(&frame))?;
+        let is_own = |frame: &Activation| !frame.method.class.is_trusted && !frame.method.class.is_magic_accessor;
+        // Whatever a loader calls on the way is part of it.
+        let outside_initializers = self.frames().take_while(|frame| frame.method.name() != b"<clinit>");
+        let loaders = outside_initializers.enumerate().filter(|&(_, frame)| is_loading(frame));
+        let start = loaders.last().map_or(0, |(depth, _)| depth + 1);
+        let depth = start + self.frames().skip(start).position(|frame| is_own(&frame))?;
         Some((self.frames().nth(depth)?, depth.checked_sub(1).and_then(|callee| self.frames().nth(callee))))
     }
 
@@ -64,8 +65,8 @@ impl Stack {
 
 /// Whether the frame is a loader's, at work on a class.
 pub fn is_loading(frame: Activation) -> bool {
-    let is_loader = frame.method.class.ancestry().any(|class| class.name() == b"java/lang/ClassLoader");
-    is_loader && !frame.method.is_static() && frame.method.name().windows(5).any(|part| part == b"Class")
+    let is_loader = || frame.method.class.ancestry().any(|class| class.name() == b"java/lang/ClassLoader");
+    matches!(frame.method.name(), b"loadClass" | b"findClass") && is_loader()
 }
 
 pub fn instruction_of(frame: Activation) -> Option<Instruction<'static>> {

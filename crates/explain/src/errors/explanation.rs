@@ -16,6 +16,8 @@ pub struct Explanation {
     pub title: String,
     /// What it is about. Of two with the same subject, one is enough.
     pub subject: String,
+    /// Those of earlier errors that led to this one.
+    pub earlier: Vec<Explanation>,
     lines: Vec<Line>,
     help: Vec<String>,
 }
@@ -28,7 +30,7 @@ enum Line {
 impl Explanation {
     pub fn new(error: &str, finding: impl Display) -> Self {
         let title = format!("{error}: {finding}");
-        Self { subject: finding.to_string(), title, lines: Vec::new(), help: Vec::new() }
+        Self { subject: finding.to_string(), title, earlier: Vec::new(), lines: Vec::new(), help: Vec::new() }
     }
 
     pub fn row(&mut self, label: &str, item: impl Display, remark: impl Display) {
@@ -71,7 +73,8 @@ impl Display for Explanation {
             };
             writeln!(f, "  {}", text.trim_end())?;
         }
-        self.help.iter().try_for_each(|advice| writeln!(f, "  help: {}", safe(advice)))
+        self.help.iter().try_for_each(|advice| writeln!(f, "  help: {}", safe(advice)))?;
+        self.earlier.iter().try_for_each(|earlier| earlier.fmt(f))
     }
 }
 

@@ -218,6 +218,9 @@ fn report(
     let (user_name, user_file) = match user {
         User::Code(frame) => {
             frame_row(&mut out, "caller", frame, "");
+            if let (Need::Member(member), false) = (need, out.has_help()) {
+                other_callers(survey, &mut out, frame.method.class, class, member);
+            }
             (internal_name(frame.method.class), Location::of(frame.method.class))
         }
         User::Subclass(attempt, subclass) => {
@@ -246,6 +249,24 @@ fn report(
         out.help(format_args!("use the version of {class} that {user} was compiled against, or compile {user} again"));
     }
     Some(out)
+}
+
+/// The stale copy may be the caller's.
+fn other_callers(survey: &Survey, out: &mut Explanation, caller: ClassRef, named: ClassRef, member: &Member) {
+    let uses_it = |place: &Place| {
+        let bytes = place.contents.class(&internal_name(caller))?;
+        let file = parser::parse(&bytes).ok()?;
+        let pool = file.pool();
+        let is_it = |index| {
+            matches!(pool.get(index), Some(Constant::NameAndType { .. }))
+                && pool.name_and_type(index) == (member.name.as_bytes(), member.descriptor.as_bytes())
+        };
+        (1..pool.len() as u16).any(is_it).then(|| format!("has a copy of {caller} that uses it too"))
+    };
+    let hidden = hidden_copies(&survey.places_above(&[caller.loader]), caller, uses_it);
+    let shown = signature(member, &internal_name(named));
+    hidden_rows(out, &hidden, &format!("has a copy of {caller} that does not use {shown}"));
+    advise_on_hidden(survey, out, (caller.loader, Location::of(caller)), &hidden);
 }
 
 fn name_or_it(culprit: ClassRef, class: ClassRef) -> String {

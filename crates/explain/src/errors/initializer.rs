@@ -8,15 +8,15 @@ use super::explanation::Explanation;
 use super::survey::{Survey, caller_row, frame_row};
 
 /// For an earlier failure, the explanations of what it threw follow.
-pub fn explain(survey: &Survey, failure: &Failure, causes: &[Failure]) -> Vec<Explanation> {
+pub fn explain(survey: &Survey, failure: &Failure, causes: &[Failure]) -> Option<Explanation> {
     let is_later_use = failure.kind() == "NoClassDefFoundError" && failure.message.starts_with("Could not initialize");
     // The cause of a later use is a summary of the first failure, and is covered with it.
     let is_summary = failure.kind() == "ExceptionInInitializerError" && failure.message.starts_with("Exception ");
     let record = if is_later_use { causes.first() } else { Some(failure).filter(|_| !is_summary) };
-    let Some(record) = record.and_then(Failure::initialization) else { return Vec::new() };
+    let record = record?.initialization()?;
     // The class may have failed because its superclass did, or a class that it used.
     let first = record.chain.first().and_then(Failure::initialization).unwrap_or(record);
-    let Some((class, culprit)) = record.class.get().zip(first.class.get()) else { return Vec::new() };
+    let (class, culprit) = (record.class.get()?, first.class.get()?);
 
     let whose = if class == culprit { "its initialiser".to_owned() } else { format!("the initialiser of {culprit}") };
     let mut out = match is_later_use {
@@ -29,9 +29,10 @@ pub fn explain(survey: &Survey, failure: &Failure, causes: &[Failure]) -> Vec<Ex
     if is_later_use {
         caller_row(&mut out, "used by", &failure.stack);
         out.help("fix that first failure: an initialiser never runs a second time");
+        out.earlier = explain_chain(survey, &first.chain);
+        out.earlier.retain(|earlier| earlier.subject != out.subject);
     }
-    let earlier = if is_later_use { explain_chain(survey, &first.chain) } else { Vec::new() };
-    [out].into_iter().chain(earlier).collect()
+    Some(out)
 }
 
 fn describe_failure(out: &mut Explanation, first: &Initialization) {
@@ -39,7 +40,7 @@ fn describe_failure(out: &mut Explanation, first: &Initialization) {
         [wrapper, rest @ ..] if wrapper.kind() == "ExceptionInInitializerError" && !rest.is_empty() => rest,
         chain => chain,
     };
-    let root = thrown.last().filter(|_| thrown.len() > 1);
+    let root = thrown.last().filter(|root| thrown.len() > 1 && root.message != thrown[0].message.replace('/', "."));
     for (label, failure) in [("threw", thrown.first()), ("cause", root)] {
         let Some(failure) = failure else { continue };
         out.row(label, failure, "");

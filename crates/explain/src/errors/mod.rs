@@ -28,7 +28,8 @@ use std::sync::OnceLock;
 use class_loader::events::Step;
 use class_loader::witness::{self, Witness};
 use heap::{Global, Object};
-use method_area::ClassRef;
+use method_area::{Class, ClassRef};
+use thread::exception::CLASS_NOT_FOUND;
 use thread::{Activation, Thread};
 
 use self::evidence::Failure;
@@ -36,6 +37,8 @@ use self::explanation::Explanation;
 use self::survey::Survey;
 
 const LAUNCHER: &[u8] = b"sun/launcher/LauncherHelper";
+/// How far below a `loadClass` the code that helps it may be.
+const LOADER_DEPTH: usize = 8;
 
 /// Which errors to explain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -101,6 +104,10 @@ impl Witness for Explainer {
         } else if settings().scope == Scope::All {
             caught::explain(thread, throwable, handler);
         }
+        let is_miss = || Class::of(throwable).name() == CLASS_NOT_FOUND.as_bytes();
+        if !class.is_trusted && is_miss() && !thread.activations().take(LOADER_DEPTH).any(evidence::is_loading) {
+            witness::forget_requests();
+        }
     }
 
     fn uncaught(&self, throwable: Object) {
@@ -124,14 +131,10 @@ impl Witness for Explainer {
 fn explain_chain(survey: &Survey, chain: &[Failure]) -> Vec<Explanation> {
     let mut all: Vec<Explanation> = Vec::new();
     for (depth, failure) in chain.iter().enumerate() {
-        let causes = &chain[depth + 1..];
-        let found = diagnose(survey, failure, causes).map(|it| vec![it]);
-        for explanation in found.unwrap_or_else(|| initializer::explain(survey, failure, causes)) {
-            // An error is often wrapped in one that says the same.
-            if all.iter().all(|earlier| earlier.subject != explanation.subject) {
-                all.push(explanation);
-            }
-        }
+        let found = diagnose(survey, failure, &chain[depth + 1..]);
+        // An error is often wrapped in one that says the same.
+        let found = found.filter(|found| all.iter().all(|outer| outer.subject != found.subject));
+        all.extend(found);
     }
     all
 }
@@ -141,7 +144,9 @@ type Diagnosis = fn(&Survey, &Failure) -> Option<Explanation>;
 fn diagnose(survey: &Survey, failure: &Failure, causes: &[Failure]) -> Option<Explanation> {
     let diagnoses = diagnoses_for(&failure.class);
     let found = diagnoses.iter().find_map(|explain| explain(survey, failure));
-    found.or_else(|| not_found::explain(survey, failure, causes))
+    found
+        .or_else(|| not_found::explain(survey, failure, causes))
+        .or_else(|| initializer::explain(survey, failure, causes))
 }
 
 /// By the error's simple name, if it is one of the JDK's.

@@ -1,4 +1,6 @@
-//! Classes whose names are close to one that was not found, and class files that lie in the wrong folder.
+//! Classes whose names are close to one that was not found.
+
+use std::collections::HashSet;
 
 use class_loader::settings;
 use parser::mutf8;
@@ -6,8 +8,9 @@ use parser::mutf8;
 use super::explanation::Explanation;
 use super::not_found::Search;
 use super::outline::{Outline, jdk_module_of};
-use super::survey::{Place, dotted, package, path_name, simple};
-use crate::location::{Contents, Location};
+use super::survey::{Place, dotted, package, simple};
+use super::whereabouts::subfolder;
+use crate::location::Location;
 
 const MAX_SUGGESTIONS: usize = 3;
 
@@ -80,6 +83,8 @@ pub fn add(out: &mut Explanation, search: &Search) {
     near.sort_by_key(|&(difference, ..)| difference);
     let best = near.first().map(|&(difference, ..)| difference);
     near.retain(|&(difference, ..)| Some(difference) == best);
+    let mut seen = HashSet::new();
+    near.retain(|(_, path, _)| seen.insert(path.clone()));
 
     if let Some((file, place)) = source {
         out.row("source", &file, format_args!("in {}, with no class file beside it", place.location));
@@ -100,25 +105,12 @@ fn suggest(
 ) -> Option<()> {
     let name = place.map_or(Some(path.to_owned()), |place| Some(Outline::parse(&place.contents.class(path)?)?.name))?;
     let location = place.map(|place| place.location.clone()).or_else(|| jdk_module_of(path).map(Location::Jdk))?;
-    let (shown, is_same) = (dotted(&name), dotted(&name) == search.spelling);
+    let shown = Some(dotted(&name)).filter(|shown| *shown != search.spelling)?;
     let folders = path.strip_suffix(&name)?.trim_end_matches('/');
-    let rename = if is_same { String::new() } else { format!(", and ask for {shown}") };
     let (location, advice) = match place.filter(|_| !folders.is_empty()) {
-        Some(place) => match (&place.contents, location) {
-            (Contents::Folder(root), _) => {
-                let folder = Location::File(root.join(folders));
-                let advice = format!("add {folder} to {}{rename}", path_name(place.loader));
-                (folder, advice)
-            }
-            (_, Location::File(jar)) => {
-                let advice = format!(
-                    "only the top of a jar is searched: move {folders}/ there, or use the jar's own launcher with -jar"
-                );
-                (Location::Nested(jar, folders.to_owned()), advice)
-            }
-            _ => return None,
-        },
-        None if is_same => return None,
+        Some(place) => {
+            subfolder(place, folders).map(|(folder, advice)| (folder, format!("{advice}, and ask for {shown}")))?
+        }
         None if search.is_compiled => (
             location,
             format!("use a version of the library that has {}, or build the caller for {shown}", search.spelling),
@@ -126,10 +118,7 @@ fn suggest(
         None if difference == Difference::Form => (location, format!("write the name as {shown}")),
         None => (location, format!("did you mean {shown}?")),
     };
-    match is_same {
-        true => out.row("found", location, "not searched"),
-        false => out.row("similar", &shown, format_args!("in {location}")),
-    }
+    out.row("similar", &shown, format_args!("in {location}"));
     if !out.has_help() {
         out.help(advice);
     }

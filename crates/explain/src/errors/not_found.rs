@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use class_loader::witness::loaders_asked_for;
-use method_area::{LoaderKind, LoaderRef};
+use method_area::{Class, LoaderKind, LoaderRef};
 use parser::mutf8;
 
 use super::evidence::{Failure, Record, loader_with};
@@ -32,9 +32,12 @@ pub struct Search<'a> {
 
 pub fn explain(survey: &Survey, failure: &Failure, causes: &[Failure]) -> Option<Explanation> {
     let search = Search::behind(survey, failure, causes)?;
-    let finding = match search.is_main_class {
-        true => format!("no loader has the main class {}", search.spelling),
-        false => format!("no loader that was asked has {}", search.spelling),
+    let is_plain = !search.spelling.is_empty() && !search.spelling.contains(char::is_whitespace);
+    let name = if is_plain { search.spelling.clone() } else { format!("\"{}\"", search.spelling) };
+    let finding = match () {
+        _ if search.loaders.is_empty() => format!("{name} is not a well-formed class name"),
+        _ if search.is_main_class => format!("no loader has the main class {name}"),
+        _ => format!("no loader that was asked has {name}"),
     };
     let mut out = Explanation::new(failure.kind(), finding);
     out.subject = search.name.clone();
@@ -88,16 +91,20 @@ impl<'a> Search<'a> {
         // `forName` refuses a malformed name without asking anyone.
         let refused = || {
             let (top, (caller, _)) = (failure.stack.frames().next()?, failure.stack.caller()?);
-            (top.method.name() == b"forName0" && !is_compiled).then(|| caller.method.class.loader)
+            let is_malformed = message.is_empty() || message.contains(['/', ';', '[']) || message.contains("..");
+            (top.method.name() == b"forName0" && is_malformed && !is_compiled).then(|| caller.method.class.loader)
         };
         let (spelling, loaders, places) = match spellings.iter().find_map(asked_for) {
             Some((spelling, loaders)) => {
                 let places = loaders.iter().flat_map(|&loader| survey.places(loader)).collect();
                 (spelling, loaders, places)
             }
-            None if message.contains('/') => (message.to_owned(), Vec::new(), survey.places_above(&[refused()?])),
-            None => return None,
+            None => (message.to_owned(), Vec::new(), survey.places_above(&[refused()?])),
         };
+        // The request that is remembered succeeded, so the error has another source.
+        if !is_compiled && loaders.first().is_some_and(|it| it.find(spelling.replace('.', "/").as_bytes()).is_some()) {
+            return None;
+        }
         let is_main_class = !is_compiled && failure.stack.is_in_launcher() && failure.stack.caller().is_none();
         Some(Search { survey, name: spelling.replace('.', "/"), spelling, loaders, places, is_compiled, is_main_class })
     }
@@ -158,8 +165,8 @@ fn asked(out: &mut Explanation, survey: &Survey, loader: LoaderRef) {
         .partition(|it| matches!(it.role, Role::Field(_) | Role::Source));
     let jdk = loader.is_boot_or_platform().then(|| "the JDK".to_owned());
     let searched = list(jdk.into_iter().chain(summary(&searched)));
-    let is_known =
-        loader.kind != LoaderKind::Other || loader.object().is_some_and(|it| method_area::Class::of(it).is_trusted);
+    let is_known = loader.kind != LoaderKind::Other
+        || loader.object().is_some_and(|it| Class::of(it).name() == b"java/net/URLClassLoader");
     let remark = match (searched.is_empty(), seen.is_empty()) {
         (true, true) if is_known => "has nowhere to look".to_owned(),
         (true, true) => "searches in a way of its own".to_owned(),
@@ -188,15 +195,17 @@ fn summary(places: &[Place]) -> Vec<String> {
 }
 
 fn unusable_places(out: &mut Explanation, search: &Search) {
+    let is_accounted_for = out.has_help();
     let problem = |place: &Place| match &place.contents {
         // A custom loader's fields may hold any file.
-        _ if matches!(place.role, Role::Field(_)) => None,
+        _ if matches!(place.role, Role::Field(_) | Role::Source) => None,
+        // Libraries often name optional jars in their manifests.
+        Contents::Missing if is_accounted_for && matches!(place.role, Role::NamedBy(_)) => None,
         Contents::Missing => Some(("missing", "does not exist".to_owned())),
         Contents::Unreadable(reason) => Some(("unusable", reason.clone())),
         _ => None,
     };
     let mut bad: Vec<_> = search.places.iter().filter_map(|place| Some((place, problem(place)?))).collect();
-    // Libraries often name optional jars in their manifests.
     bad.sort_by_key(|(place, _)| matches!(place.role, Role::NamedBy(_)));
     for (place, (label, problem)) in bad.iter().take(MAX_SHOWN) {
         out.row(label, &place.location, clauses(&[&place.position(), problem]));

@@ -120,7 +120,7 @@ pub fn explain_duplicate(survey: &Survey, failure: &Failure) -> Option<Explanati
     let attempt = failure.attempt().filter(|_| failure.message.contains(" attempted duplicate "))?;
     let loader = loader_with(attempt.loader)?;
     let first = loader.find(Outline::parse(&attempt.bytes)?.name.as_bytes())?;
-    let mut out = Explanation::new(failure.kind(), format_args!("{} already has a {first}", text::loader(loader)));
+    let mut out = Explanation::new(failure.kind(), format_args!("{} has already loaded {first}", text::loader(loader)));
     twin_row(survey, &mut out, "first", first, if first.loader == loader { "" } else { "by delegation" });
     survey.attempt_row(&mut out, "second", attempt, "");
     bytes_row(&mut out, *first.bytes == *attempt.bytes);

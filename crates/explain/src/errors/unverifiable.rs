@@ -10,7 +10,7 @@ use super::evidence::Failure;
 use super::explanation::Explanation;
 use super::hidden::{advise_on_hidden, hidden_copies, hidden_rows};
 use super::outline::{Outline, World};
-use super::survey::{Place, Survey, caller_row, file_of, internal_name, package};
+use super::survey::{Place, Survey, caller_row, internal_name, package};
 use crate::location::Location;
 
 pub fn explain(survey: &Survey, failure: &Failure) -> Option<Explanation> {
@@ -38,8 +38,9 @@ pub fn explain(survey: &Survey, failure: &Failure) -> Option<Explanation> {
     }
     caller_row(&mut out, "needed by", &failure.stack);
     if !out.has_help() {
-        let file = file_of(class);
-        out.help(format_args!("compile {class} against the classes that it runs with, or check what rewrote {file}"));
+        out.help(format_args!(
+            "compile {class} against the classes that it runs with, or check any tool that rewrites it"
+        ));
     }
     Some(out)
 }

@@ -9,7 +9,7 @@ use parser::mutf8;
 
 use super::explanation::{Explanation, clauses};
 use super::not_found::Search;
-use super::outline::jdk_module_of;
+use super::outline::{Outline, jdk_module_of};
 use super::survey::{Place, classes_named, dotted, file_of, is_closed, package, path_name};
 use crate::location::{Contents, Location};
 use crate::search_path::{Role, ancestry, loaders};
@@ -34,7 +34,15 @@ pub fn add(out: &mut Explanation, search: &Search) {
     if search.loaders.is_empty() {
         return;
     }
-    for look in [on_the_path, in_the_jdk, on_another_path, with_another_loader, in_a_nearby_jar, no_longer_in_the_jdk] {
+    for look in [
+        on_the_path,
+        in_the_jdk,
+        in_a_subfolder,
+        on_another_path,
+        with_another_loader,
+        in_a_nearby_jar,
+        no_longer_in_the_jdk,
+    ] {
         if !out.has_help() {
             look(out, search);
         }
@@ -95,6 +103,32 @@ fn in_the_jdk(out: &mut Explanation, search: &Search) {
         }
         Some(_) => {}
     }
+}
+
+fn in_a_subfolder(out: &mut Explanation, search: &Search) {
+    let end = format!("/{}.class", search.name);
+    for place in &search.places {
+        let is_it = |file: &&String| {
+            place.contents.read(file).and_then(|it| Outline::parse(&it)).is_some_and(|it| it.name == search.name)
+        };
+        let files = place.contents.files();
+        let file = files.iter().filter(|file| file.ends_with(&end) && !file.starts_with("META-INF/")).find(is_it);
+        if let Some((folder, advice)) = file.and_then(|file| subfolder(place, file.strip_suffix(&end)?)) {
+            out.row("found", folder, "not searched");
+            return out.help(advice);
+        }
+    }
+}
+
+/// A folder inside `place` in which packages start, and how to have it searched.
+pub fn subfolder(place: &Place, folders: &str) -> Option<(Location, String)> {
+    let Location::File(path) = &place.location else { return None };
+    if let Contents::Folder(_) = place.contents {
+        let folder = Location::File(path.join(folders));
+        return Some((folder.clone(), format!("add {folder} to {}", path_name(place.loader))));
+    }
+    let advice = format!("move what is in {folders} to the top of the jar, or use the jar's own launcher with -jar");
+    Some((Location::Nested(path.clone(), folders.to_owned()), advice))
 }
 
 fn on_another_path(out: &mut Explanation, search: &Search) {
@@ -193,7 +227,9 @@ pub fn advise_on_jar(out: &mut Explanation, jar: &Location, place: &Place) {
         (Location::Nested(..), _) => {
             out.help("a jar inside a jar is not searched: unpack it, or use the jar's own launcher with -jar")
         }
-        (_, Role::NamedBy(owner)) => out.help(format_args!("add {jar} to the Class-Path in the manifest of {owner}")),
+        (_, Role::NamedBy(owner)) if place.loader.kind == LoaderKind::Application => {
+            out.help(format_args!("add {jar} to the Class-Path in the manifest of {owner}"))
+        }
         _ if matches!(place.contents, Contents::Folder(_)) => {
             out.help(format_args!("add {jar} to {}: the jars in a folder are not searched", path_name(place.loader)))
         }
