@@ -19,6 +19,8 @@ pub struct Definition<'a> {
     pub name: Option<&'a [u8]>,
     /// Either part of the JDK image, or bytes that Java code cannot reach.
     pub bytes: &'a [u8],
+    /// What [`check_format`] has made of these very bytes, with the bytes put back.
+    pub checked: Option<&'a ClassFile<'a>>,
     pub protection_domain: Option<Object>,
     /// Where the bytes came from, for `-verbose:class`.
     pub source: Option<&'a str>,
@@ -36,7 +38,7 @@ pub struct Hidden {
 
 impl<'a> Definition<'a> {
     pub fn new(loader: LoaderRef, name: Option<&'a [u8]>, bytes: &'a [u8]) -> Self {
-        Self { loader, name, bytes, protection_domain: None, source: None, hidden: None }
+        Self { loader, name, bytes, checked: None, protection_domain: None, source: None, hidden: None }
     }
 }
 
@@ -54,15 +56,17 @@ fn derive(thread: &Thread, definition: &Definition) -> Throws<ClassRef> {
     if !is_trusted {
         make_room(thread, bytes.len())?;
     }
-    let file = parse(definition, is_trusted)?;
+    let file = match definition.checked {
+        Some(file) => file,
+        None => &parse(definition, is_trusted)?,
+    };
     let name = check_name(definition, file.pool().class_name(file.this_class))?;
 
     // Until the modules are defined, the boot loader has only java.base.
     let is_in_java_base = loader.is_boot() && !globals().modules_are_defined.load(Acquire);
     let module = globals().java_base.get().filter(|_| is_in_java_base).unwrap_or(loader.unnamed_module());
     let package = loader.package(Package::name_of(name), module);
-    let newcomer =
-        Newcomer { name, loader, package, file: &file, is_trusted, is_hidden: hidden.is_some(), protection_domain };
+    let newcomer = Newcomer { name, loader, package, file, is_trusted, is_hidden: hidden.is_some(), protection_domain };
     let (superclass, interfaces) = supertypes::load(thread, &newcomer)?;
     let is_magic_accessor = matches!(loader.kind, LoaderKind::Boot | LoaderKind::Reflection)
         && (name == b"jdk/internal/reflect/MagicAccessorImpl" || superclass.is_some_and(|it| it.is_magic_accessor));
@@ -79,7 +83,7 @@ fn derive(thread: &Thread, definition: &Definition) -> Throws<ClassRef> {
     };
     let hidden_name = hidden.map(|_| [name, format!("+{:#018x}", globals().new_identity()).as_bytes()].concat());
     let class = Class::create(&Blueprint {
-        file: &file,
+        file,
         bytes: if is_trusted { image.part(bytes) } else { holder.arena.copy(bytes) },
         hidden_name: hidden_name.as_deref(),
         loader,
@@ -109,14 +113,21 @@ fn derive(thread: &Thread, definition: &Definition) -> Throws<ClassRef> {
     Ok(class)
 }
 
+fn check_options(name: Option<&[u8]>) -> CheckOptions<'_> {
+    CheckOptions { name, max_major_version: settings().max_major_version(), preview_enabled: settings().preview }
+}
+
+/// Format checking (JVMS 4.8), which any thread can do ahead of time. The result is without its bytes.
+pub fn check_format(bytes: &[u8]) -> Option<ClassFile<'static>> {
+    parser::parse_checked(bytes, &check_options(None)).ok().map(ClassFile::detach)
+}
+
 fn parse<'a>(definition: &Definition<'a>, is_trusted: bool) -> Throws<ClassFile<'a>> {
-    let options = CheckOptions {
-        name: definition.name,
-        max_major_version: settings().max_major_version(),
-        preview_enabled: settings().preview,
+    let file = if is_trusted {
+        parser::parse(definition.bytes)
+    } else {
+        parser::parse_checked(definition.bytes, &check_options(definition.name))
     };
-    let file =
-        if is_trusted { parser::parse(definition.bytes) } else { parser::parse_checked(definition.bytes, &options) };
     file.map_err(|error| {
         let class = match error.kind {
             FormatErrorKind::ClassFormat => CLASS_FORMAT,

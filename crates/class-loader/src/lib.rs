@@ -37,7 +37,7 @@ pub use calls::{
 use class_path::{ClassPath, JdkImage};
 pub use constants::{LinkedCall, Loadable, method_type};
 pub use constraints::check_signature;
-pub use define::{Definition, Hidden, define};
+pub use define::{Definition, Hidden, check_format, define};
 use heap::Slice;
 pub use initialize::initialize;
 pub use link::link;

@@ -6,29 +6,31 @@ use std::ffi::OsStr;
 use std::hash::BuildHasher;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::{fs, io};
 
 use hashbrown::{DefaultHashBuilder, HashTable};
 
-use crate::{Jar, Manifest, read_file};
+use crate::read_ahead::ReadAhead;
+use crate::{Check, ClassBytes, Jar, Manifest, read_file};
 
 const META_INF: &[u8] = b"META-INF/";
 const VERSIONS: &[u8] = b"META-INF/versions/";
 /// The lowest version that a multi-release jar can have a folder for.
 const BASE_RELEASE: u16 = 8;
 
-#[derive(Default)]
-pub struct Index {
-    entries: Vec<Entry>,
+/// `T` is the result of a [`Check`].
+pub struct Index<T> {
+    entries: Vec<Entry<T>>,
     folders: Vec<u32>,
     /// A row for each file of each jar.
     files: HashTable<Place>,
     hasher: DefaultHashBuilder,
 }
 
-enum Entry {
+enum Entry<T> {
     Folder(PathBuf),
-    Jar { jar: Jar, is_signed: bool },
+    Jar { jar: Arc<ReadAhead<T>>, is_signed: bool },
     Missing,
 }
 
@@ -65,7 +67,13 @@ fn widen(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }
 
-impl Index {
+impl<T> Default for Index<T> {
+    fn default() -> Self {
+        Self { entries: Vec::new(), folders: Vec::new(), files: HashTable::new(), hasher: Default::default() }
+    }
+}
+
+impl<T: Send + 'static> Index<T> {
     /// How many entries it has.
     pub fn extent(&self) -> u32 {
         self.entries.len() as u32
@@ -102,7 +110,7 @@ impl Index {
         }
         let is_signed = has_meta_file(b".SF");
 
-        self.files.reserve(jar.names().size_hint().0, |place| widen(place.hash));
+        self.files.reserve(jar.entry_count(), |place| widen(place.hash));
         for (file, name) in (0..).zip(jar.names().map(without_slash)) {
             let versioned =
                 split_version(name).filter(|&(it, _)| is_multi_release && (BASE_RELEASE..=release).contains(&it));
@@ -112,14 +120,17 @@ impl Index {
                     .insert_unique(widen(hash), Place { entry, version, prefix, file, hash }, |it| widen(it.hash));
             }
         }
-        self.entries.push(Entry::Jar { jar, is_signed });
+        self.entries.push(Entry::Jar { jar: ReadAhead::new(jar), is_signed });
         Ok(JarManifest { class_path: manifest.get("Class-Path").map(str::to_owned), bytes })
     }
 
     /// The places to try for `name`, from the entry `first` on, in order.
     pub fn places(&self, name: &[u8], first: u32) -> Vec<Place> {
         let hash = self.hasher.hash_one(name) as u32;
-        let has_name = |place: &Place| matches!(&self.entries[place.entry as usize], Entry::Jar { jar, .. } if jar.has_name(place.file as usize, place.prefix.into(), name));
+        let has_name = |place: &Place| match &self.entries[place.entry as usize] {
+            Entry::Jar { jar, .. } => jar.jar.has_name(place.file as usize, place.prefix.into(), name),
+            _ => false,
+        };
         let in_jars = self.files.iter_hash(widen(hash)).copied().filter(|place| place.hash == hash && has_name(place));
         let in_folders = self.folders.iter().map(|&entry| Place { entry, version: 0, prefix: 0, file: 0, hash });
         let mut places: Vec<Place> = in_jars.chain(in_folders).filter(|place| place.entry >= first).collect();
@@ -129,18 +140,22 @@ impl Index {
     }
 
     pub fn exists(&self, place: Place, name: &[u8]) -> bool {
-        !matches!(&self.entries[place.entry as usize], Entry::Folder(folder) if !folder.join(OsStr::from_bytes(name)).exists())
+        match &self.entries[place.entry as usize] {
+            Entry::Folder(folder) => folder.join(OsStr::from_bytes(name)).exists(),
+            _ => true,
+        }
     }
 
-    pub fn read(&self, place: Place, name: &[u8]) -> Result<Option<Vec<u8>>, Unusual> {
+    /// Given a `check`, another core may read and check the other classes of a jar.
+    pub fn read(&self, place: Place, name: &[u8], check: Option<Check<T>>) -> Result<Option<ClassBytes<T>>, Unusual> {
         match &self.entries[place.entry as usize] {
             Entry::Folder(folder) => match read_file(folder, name) {
                 Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
                     Ok(None)
                 }
-                bytes => bytes.map(Some).map_err(|_| Unusual),
+                bytes => bytes.map(|bytes| Some(ClassBytes { bytes, checked: None })).map_err(|_| Unusual),
             },
-            Entry::Jar { jar, is_signed: false } => jar.read_at(place.file as usize).map(Some).map_err(|_| Unusual),
+            Entry::Jar { jar, is_signed: false } => jar.read(place.file as usize, check).map(Some).map_err(|_| Unusual),
             _ => Err(Unusual),
         }
     }

@@ -65,6 +65,10 @@ impl Jar {
         index.map(|index| self.read_at(index)).transpose()
     }
 
+    pub(crate) fn entry_count(&self) -> usize {
+        self.archive.len()
+    }
+
     /// The name of each entry, in the order of their indices.
     pub fn names(&self) -> impl Iterator<Item = &[u8]> {
         self.archive.file_names_raw()

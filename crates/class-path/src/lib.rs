@@ -8,6 +8,7 @@ mod index;
 mod jar;
 mod jdk;
 mod manifest;
+mod read_ahead;
 mod search;
 mod wildcards;
 
@@ -25,6 +26,7 @@ pub use index::{Index, JarManifest, Place, Unusual};
 pub use jar::Jar;
 pub use jdk::{Jdk, JdkError};
 pub use manifest::Manifest;
+pub use read_ahead::{Check, ClassBytes};
 pub use search::{ClassPath, Found};
 pub use wildcards::expand_wildcards;
 

@@ -128,7 +128,7 @@ pub fn start(mut settings: Settings, roots: &'static dyn Roots) {
     LazyLock::force(&STARTED);
     // Short programs stay within the first, small pages of each space.
     space::prefer_huge_pages(OLD.start + 8 * MB..OLD.end);
-    space::prefer_huge_pages(EDEN + 2 * MB..space::SIZE);
+    space::prefer_huge_pages(EDEN + space::SMALL_PAGES..space::SIZE);
     GENERATIONS.lock().plan_old_space(0);
 }
 

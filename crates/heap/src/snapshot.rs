@@ -61,6 +61,5 @@ pub unsafe fn map(file: &File, mut position: usize, sizes: [usize; 3]) -> io::Re
     let huge = (METHOD_AREA.start + sizes[0] + SMALL_PAGES).next_multiple_of(HUGE_PAGE);
     arena::skip_to(huge - SMALL_PAGES);
     space::prefer_huge_pages(huge..METHOD_AREA.end);
-    space::prefer_huge_pages(space::EDEN + SMALL_PAGES..space::SIZE);
     Ok(())
 }

@@ -17,7 +17,7 @@ use std::sync::OnceLock;
 
 use method_area::MethodRef;
 pub use native::{Arguments, Fast, Native, NativeFunction, Outcome, Parameter};
-pub use tiers::code_of as translate;
+pub use tiers::{code_of as translate, promote};
 
 pub struct Settings {
     /// The Rust code for a method: always some for a native method, and for others if there is a fast path.

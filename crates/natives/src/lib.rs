@@ -13,6 +13,7 @@ pub mod stack;
 
 pub use classes::conversions::widen;
 use interpreter::Native;
+pub use loading::deferred::CLASSES as DEFERRED_CLASSES;
 use method_area::MethodRef;
 
 /// The Rust code for a method: always some for a native method, and for others if there is a fast path.
@@ -20,7 +21,11 @@ pub fn bind(method: MethodRef) -> Option<Native> {
     let find =
         |tables: &[&[_]]| method.class.loader.is_boot_or_platform().then(|| registry::find(tables, method)).flatten();
     if !method.is_native() {
-        let fast_path = || find(fast_paths::NATIVES).or_else(|| find(&[loading::NATIVES]));
+        let fast_path = || {
+            find(fast_paths::NATIVES)
+                .or_else(|| find(&[loading::NATIVES, loading::jdk::NATIVES]))
+                .or_else(|| loading::deferred::bind(method))
+        };
         let fast_path = runtime::settings().fast_paths.then(fast_path).flatten();
         return fast_path.or_else(|| find(runtime::GUARDS)).or_else(|| find(fast_paths::PERMANENT));
     }

@@ -1,8 +1,7 @@
 //! A cursor over the big-endian items that class files are made of (JVMS 4).
 
-use nom::bytes::complete::take;
+use nom::IResult;
 use nom::number::complete::{be_u8, be_u16, be_u32, be_u64};
-use nom::{IResult, Parser};
 
 /// The bytes ended in the middle of an item.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -65,7 +64,7 @@ impl<'a> Reader<'a> {
 
     #[inline]
     pub fn take(&mut self, length: usize) -> Result<&'a [u8], Truncated> {
-        self.read(|input| take(length).parse_complete(input))
+        self.rest.split_off(..length).ok_or(Truncated)
     }
 
     /// A row of `N` two-byte items.

@@ -35,7 +35,6 @@ const NEVER_INITIALIZED: &[&str] = &[
     "java/net/InetAddress",
     "java/security/SecureRandom",
     "java/security/Security",
-    "java/sql/DriverManager",
     "java/time/zone/ZoneRulesProvider",
     "java/util/Random",
     "java/util/SplittableRandom",
@@ -129,20 +128,19 @@ fn warm_up(thread: &Thread, errors: &File) -> Throws<Vec<String>> {
     crate::boot::boot(thread)?;
     let mut warnings = vec![0; errors.metadata().map_or(0, |file| file.len() as usize)];
     _ = errors.read_exact_at(&mut warnings, 0);
-    // What the boot ran is translated again as it is needed, so that the code of every launch lies together.
-    uninitialized::translated_methods().for_each(uninitialized::discard_code);
     let patched = thread.new_object_array_from(globals().string(), resume::PATCHED, |name| thread.new_string(name))?;
-    call_static(
-        thread,
-        STARTUP_IMAGE,
-        "warmUp",
-        "([Ljava/lang/String;[B)V",
-        args![patched, thread.new_array_from(&warnings)?],
-    )?;
-    rehearse_threads(thread)?;
+    let arguments = args![patched, thread.new_array_from(&warnings)?];
+    call_static(thread, STARTUP_IMAGE, "warmUp", "([Ljava/lang/String;[B)V", arguments)?;
+    let held = Thread::all().len();
+    thread_life::HOLDS_NEW_THREADS.store(false, SeqCst);
+    call_static(thread, "jdk/internal/misc/WarmUp", "threads", "()V", &[])?;
+    while Thread::all().len() > held {
+        thread.blocking(std::thread::yield_now);
+    }
+    gather_launch_code(thread)?;
     let names = property_names(thread);
     uninitialized::forget(thread)?;
-    uninitialized::translate(thread)?;
+    uninitialized::prepare(thread)?;
     // No other thread runs, so this one does the work of those that clean up after the collector.
     loop {
         thread.mutator.collect(Collection::Full);
@@ -160,18 +158,25 @@ fn warm_up(thread: &Thread, errors: &File) -> Throws<Vec<String>> {
     Ok(names)
 }
 
-/// Starts, attaches and ends a few threads, and waits until they are gone.
-fn rehearse_threads(thread: &Thread) -> Throws<()> {
-    let held = Thread::all().len();
-    thread_life::HOLDS_NEW_THREADS.store(false, SeqCst);
-    call_static(thread, "jdk/internal/misc/WarmUp", "threads", "()V", &[])?;
+/// Translates the code that every program runs once more, so that it shares a few pages.
+fn gather_launch_code(thread: &Thread) -> Throws<()> {
+    let earlier =
+        Vec::from_iter(uninitialized::translated_methods().map(|it| (it, it.first_code.get(), it.code.get())));
+    earlier.iter().for_each(|&(method, ..)| uninitialized::discard_code(method));
+    call_static(thread, STARTUP_IMAGE, "rehearseLaunch", "()V", &[])?;
+    // The main thread ends as an attached one does.
     let attach = || thread_life::attach(Some("warm-up"), true).map(thread_life::detach);
-    thread.blocking(|| {
-        _ = std::thread::spawn(attach).join();
-        while Thread::all().len() > held {
-            std::thread::yield_now();
-        }
-    });
+    thread.blocking(|| _ = std::thread::spawn(attach).join());
+    let launch = Vec::from_iter(uninitialized::translated_methods().filter_map(|method| method.code.get()));
+    for (method, first_code, code) in earlier.into_iter().filter(|(method, ..)| method.first_code.get().is_none()) {
+        method.first_code.set(first_code);
+        method.code.set(code);
+    }
+    // Optimised code has its callees inside it, and keeps no profile.
+    if class_loader::settings().fast_paths {
+        let first = launch.into_iter().filter(|code| code.generation == 0 && code.method.bytecode().is_some());
+        first.for_each(|code| interpreter::promote(thread, code));
+    }
     Ok(())
 }
 

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use class_loader::{Missing, Resolver, call_static, link, load};
-use method_area::{ClassRef, Loader, MethodRef, State, globals};
+use class_loader::{Missing, Resolver, call_static, load, load_boot};
+use method_area::{ClassRef, Loader, MethodRef, Package, State, globals};
 use parser::bytecode::{self, Instruction, InvokeKind};
 use thread::{Thread, Throws, Value};
 
@@ -12,18 +12,20 @@ use thread::{Thread, Throws, Value};
 const FORGOTTEN: &[&str] =
     &["java/math/BigInteger$RecursiveOp", "java/util/Arrays$LegacyMergeSort", "java/util/concurrent/ForkJoinPool"];
 
-/// Common classes that the warm-up must not run, one a line. A name that ends in `*` stands for its nested classes too.
-const TRANSLATED: &str = include_str!("translated.txt");
+/// Common classes that the warm-up does not run. A package's are only loaded; a class and its nest are translated too.
+const PREPARED: &str = include_str!("prepared.txt");
 
-/// Takes the [`FORGOTTEN`] classes back to being only linked.
+/// Takes the [`FORGOTTEN`] classes back to being only linked, and also, without clearing their fields, the deferred.
 pub fn forget(thread: &Thread) -> Throws<()> {
-    let classes = Vec::from_iter(FORGOTTEN.iter().filter_map(|name| globals().boot_loader().find(name.as_bytes())));
+    let find = |name: &&str| globals().boot_loader().find(name.as_bytes()).filter(|class| class.is_initialized());
+    let mut classes = Vec::from_iter(FORGOTTEN.iter().filter_map(find));
     for class in &classes {
         for field in class.fields().filter(|field| field.is_static()) {
             if field.is_reference() { Value::NULL } else { Value::Long(0) }.store_in_field(class.mirror(), &field);
         }
-        class.set_state(class.state().min(State::Linked));
     }
+    classes.extend(natives::DEFERRED_CLASSES.iter().map(|(class, _)| class).filter_map(find));
+    classes.iter().for_each(|class| class.set_state(State::Linked));
     // Translated code takes it for granted that a class that was initialised stays so.
     let translated = Vec::from_iter(translated_methods());
     let users =
@@ -68,24 +70,28 @@ fn initializes(thread: &Thread, method: MethodRef, classes: &[ClassRef]) -> bool
     instructions.filter_map(initialized).any(|class| classes.contains(&class))
 }
 
-/// Loads, links and translates the [`TRANSLATED`] classes. Not every release has every one.
-pub fn translate(thread: &Thread) -> Throws<()> {
+/// Readies the [`PREPARED`] classes. Not every release has every one.
+pub fn prepare(thread: &Thread) -> Throws<()> {
+    let descriptor = "()Ljava/lang/ClassLoader;";
     let platform =
-        call_static(thread, "java/lang/ClassLoader", "getPlatformClassLoader", "()Ljava/lang/ClassLoader;", &[])?;
-    let find = |name: &[u8]| load(thread, Loader::of(platform.object()), name, Missing::ClassNotFound).ok();
+        Loader::of(call_static(thread, "java/lang/ClassLoader", "getPlatformClassLoader", descriptor, &[])?.object());
+    // Through the platform loader, the boot loader's classes would take longer and fill its tables.
+    let find = |name: &[u8]| {
+        load_boot(thread, name).ok()?.or_else(|| load(thread, platform, name, Missing::ClassNotFound).ok())
+    };
+    let (packages, hosts): (Vec<_>, Vec<_>) = PREPARED.lines().map(str::as_bytes).partition(|it| it.ends_with(b"/"));
+    for (_, name) in class_loader::settings().image.class_names() {
+        let (package, simple) = name.split_at(Package::name_of(&name).len() + 1);
+        if packages.contains(&package) && !simple.contains(&b'$') {
+            find(&name);
+        }
+    }
     let mut classes = Vec::new();
-    for line in TRANSLATED.lines() {
-        let Some(class) = find(line.trim_end_matches('*').as_bytes()) else { continue };
-        let nested = class.attributes().filter(|_| line.ends_with('*')).map(|it| it.nest_members()).unwrap_or_default();
-        classes.push(class);
-        classes.extend(nested.into_iter().filter_map(|index| find(class.pool().class_name(index))));
+    for host in hosts.into_iter().filter_map(find) {
+        let nested = host.attributes().map(|it| it.nest_members()).unwrap_or_default();
+        classes.push(host);
+        classes.extend(nested.into_iter().filter_map(|index| find(host.pool().class_name(index))));
     }
-    for class in classes {
-        link(thread, class)?;
-        class
-            .methods()
-            .filter(|it| it.bytecode().is_some())
-            .try_for_each(|it| interpreter::translate(thread, it).map(drop))?;
-    }
-    Ok(())
+    let methods = classes.iter().flat_map(|class| class.methods());
+    methods.filter(|it| it.bytecode().is_some()).try_for_each(|it| interpreter::translate(thread, it).map(drop))
 }

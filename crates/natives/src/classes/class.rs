@@ -64,9 +64,11 @@ fn for_name0(
     loader: Option<Object>,
     caller: Option<ClassRef>,
 ) -> Throws<ClassRef> {
-    let name = names::from_binary_name(name)?;
     let loader = Loader::of(loader);
-    let class = load(thread, loader, &name, Missing::ClassNotFound)?;
+    let class = match names::find_known(loader, name) {
+        Some(class) => class,
+        None => load(thread, loader, &names::from_binary_name(name)?, Missing::ClassNotFound)?,
+    };
     if access::has_security_manager(thread, loader) {
         access::check_package(thread, class, loader, caller.and_then(access::protection_domain))?;
     }

@@ -11,7 +11,7 @@ pub(crate) mod conversions;
 mod members;
 pub(crate) mod method_handles;
 mod module;
-mod names;
+pub(crate) mod names;
 mod nesting;
 
 use crate::registry::Natives;

@@ -1,6 +1,7 @@
 //! From the names that Java code passes (`java.lang.String`) to the VM's internal ones (`java/lang/String`).
 
 use heap::Object;
+use method_area::{ClassRef, LoaderRef};
 use parser::{descriptor, mutf8};
 use thread::exception::CLASS_NOT_FOUND;
 use thread::{Throws, strings, throw};
@@ -20,6 +21,20 @@ pub fn internal(name: Object) -> Vec<u8> {
 fn with_slashes(mut name: Vec<u8>) -> Vec<u8> {
     name.iter_mut().for_each(|byte| *byte = if *byte == b'.' { b'/' } else { *byte });
     name
+}
+
+/// The class that `loader` has already initiated for a short binary name. One that is found needs no checking.
+pub fn find_known(loader: LoaderRef, name: Object) -> Option<ClassRef> {
+    let mut buffer = [0; 128];
+    let length = strings::with_bytes(name, |bytes, is_latin1| {
+        let mut is_plain = is_latin1;
+        for (place, &byte) in buffer.get_mut(..bytes.len())?.iter_mut().zip(bytes) {
+            is_plain &= byte.is_ascii() & (byte != b'/');
+            *place = if byte == b'.' { b'/' } else { byte };
+        }
+        is_plain.then_some(bytes.len())
+    })?;
+    class_loader::find_loaded(loader, &buffer[..length])
 }
 
 /// The internal form of a name given to `Class.forName`. No loader is asked for a name that is refused here.

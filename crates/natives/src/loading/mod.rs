@@ -3,9 +3,12 @@
 //! The library defines the first class of each package from each entry, and so makes the `Package`, checks its sealing
 //! and chooses the `ProtectionDomain`. For the rest of that package it would decide the same, so they are defined here.
 
+pub mod deferred;
+pub mod jdk;
 mod search;
 
-use class_loader::{Definition, define, invoke};
+use class_loader::{Definition, call_virtual, construct, define, invoke};
+use class_path::ClassBytes;
 use heap::Object;
 use interpreter::Fast;
 use method_area::{Class, ClassRef, Loader, Package, injected, known_fields};
@@ -71,13 +74,15 @@ fn find_class(thread: &Thread, loader: Object, path: Option<Object>, name: Objec
     let length = file.len();
     file.extend(b".class");
     let (search, internal_name) = (Search::of(thread, loader, path)?, &file[..length]);
-    let Some((entry, bytes)) = search.read(thread, &file)? else { return Ok(None) };
+    let Some((entry, ClassBytes { bytes, checked })) = search.read(thread, &file)? else { return Ok(None) };
 
     let package = search.loader.find_package(Package::name_of(internal_name));
     if let Some(sibling) = package.and_then(|package| search.first_classes.lock().get(&(entry, package)).copied()) {
         let protection_domain = injected::MIRROR_PROTECTION_DOMAIN.get(sibling.mirror());
         let source = class_loader::settings().verbose_since.map(|_| search.location(thread, entry)).transpose()?;
-        let definition = Definition::new(search.loader, Some(internal_name), &bytes);
+        let checked = checked.map(|file| parser::ClassFile { bytes: &bytes, ..file });
+        let definition =
+            Definition { checked: checked.as_ref(), ..Definition::new(search.loader, Some(internal_name), &bytes) };
         return Ok(Some(define(thread, &Definition { protection_domain, source: source.as_deref(), ..definition })?));
     }
     let descriptor = b"(Ljava/lang/String;Ljdk/internal/loader/Resource;)Ljava/lang/Class;";
@@ -96,18 +101,11 @@ fn find_resource(thread: &Thread, loader: Object, path: Option<Object>, name: Ob
 
 fn find_resources(thread: &Thread, loader: Object, path: Option<Object>, name: Object) -> Answer<Object> {
     let (file, search) = (plain_name(name, b'/')?, Search::of(thread, loader, path)?);
-    let (urls, mut first) = (class_loader::construct(thread, "java/util/Vector", "()V", &[])?, 0);
+    let (urls, mut first) = (construct(thread, "java/util/Vector", "()V", &[])?, 0);
     while let Some(entry) = search.locate(thread, &file, first)? {
-        class_loader::call_virtual(
-            thread,
-            urls,
-            "addElement",
-            "(Ljava/lang/Object;)V",
-            args![search.url(thread, entry, name)?],
-        )?;
+        let url = search.url(thread, entry, name)?;
+        call_virtual(thread, urls, "addElement", "(Ljava/lang/Object;)V", args![url])?;
         first = entry + 1;
     }
-    Ok(class_loader::call_virtual(thread, urls, "elements", "()Ljava/util/Enumeration;", &[])?
-        .object()
-        .expect("never null"))
+    Ok(call_virtual(thread, urls, "elements", "()Ljava/util/Enumeration;", &[])?.object().expect("never null"))
 }

@@ -1,21 +1,23 @@
 //! Keeps an [`Index`] in step with each loader's `URLClassPath`.
 
-use std::sync::atomic::Ordering::{Acquire, Release};
-use std::sync::atomic::{AtomicBool, AtomicI32};
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64};
+use std::sync::{Arc, LazyLock};
 
+use class_loader::access::has_security_manager;
 use class_loader::{Observer, call_static, call_virtual, construct};
-use class_path::{Index, Place, Unusual};
+use class_path::{Check, ClassBytes, Index, Place, Unusual};
 use hashbrown::{HashMap, HashSet};
 use heap::{Object, Ptr};
-use method_area::{Class, ClassRef, FieldRef, Holder, Loader, LoaderRef, Package, globals, known_fields};
+use method_area::{Class, ClassRef, Holder, Loader, LoaderRef, Package, known_fields};
 use parking_lot::{Mutex, RwLock};
 use thread::{Exception, Thread, Value, args, strings};
 
-use crate::runtime::locale;
+use crate::runtime::{locale, machine};
 
 /// The Java half, which deals with URLs.
 const ENTRIES: &str = "jdk/internal/loader/ClassPathEntries";
+const FEW_CLASSES: u64 = 16;
 
 known_fields! {
     "jdk/internal/loader/URLClassPath" {
@@ -25,6 +27,8 @@ known_fields! {
     }
     "java/util/ArrayList" { SIZE: "size" i32 }
 }
+
+type Checked = parser::ClassFile<'static>;
 
 /// Why there is no answer: an exception, or else something that is left to the library's own code.
 pub struct Abandoned(pub Option<Exception>);
@@ -50,11 +54,12 @@ pub struct Search {
     path: u32,
     entries: u32,
     /// Locked only while the thread is safe, since it is held while files are read.
-    index: RwLock<Index>,
+    index: RwLock<Index<Checked>>,
     /// How many URLs there were when the index last had them all.
     indexed_urls: AtomicI32,
     /// Whether the next entry is one that the index cannot have.
     is_cut_short: AtomicBool,
+    reads: AtomicU64,
 }
 
 struct Searches(Mutex<HashMap<LoaderRef, Arc<Search>>>);
@@ -76,21 +81,17 @@ pub fn forget(loader: LoaderRef) {
     SEARCHES.0.lock().remove(&loader);
 }
 
-fn has_security_manager() -> bool {
-    static FIELD: OnceLock<Option<FieldRef>> = OnceLock::new();
-    let find = || {
-        globals().boot_loader().find(b"java/lang/System")?.declared_field(b"security", b"Ljava/lang/SecurityManager;")
-    };
-    FIELD.get_or_init(find).is_some_and(|field| Value::of_field(field.class.mirror(), &field).object().is_some())
-}
-
 impl Search {
     pub fn of(thread: &Thread, loader: Object, path: Option<Object>) -> Answer<Arc<Search>> {
-        let path = path.filter(|&path| !IS_CLOSED.get(path) && !has_security_manager()).ok_or(Unusual)?;
+        let path = path.filter(|&path| !IS_CLOSED.get(path)).ok_or(Unusual)?;
         let known = Loader::existing(loader).and_then(|loader| SEARCHES.0.lock().get(&loader).cloned());
         let search = known.map_or_else(|| Self::create(thread, loader, path), Ok)?;
         // Some programs reach in and give a loader another path.
-        if search.kept(search.path) == path { Ok(search) } else { Err(Unusual.into()) }
+        if search.kept(search.path) == path && !has_security_manager(thread, search.loader) {
+            Ok(search)
+        } else {
+            Err(Unusual.into())
+        }
     }
 
     fn create(thread: &Thread, loader: Object, path: Object) -> Answer<Arc<Search>> {
@@ -108,6 +109,7 @@ impl Search {
             index: RwLock::default(),
             indexed_urls: AtomicI32::new(-1),
             is_cut_short: AtomicBool::new(false),
+            reads: AtomicU64::new(0),
         };
         Ok(SEARCHES.0.lock().entry(loader).or_insert(Arc::new(search)).clone())
     }
@@ -121,8 +123,11 @@ impl Search {
     }
 
     /// The first entry that has the file, and its bytes.
-    pub fn read(&self, thread: &Thread, file: &[u8]) -> Answer<Option<(u32, Vec<u8>)>> {
-        self.find(thread, file, 0, |index, place| Ok(index.read(place, file)?.map(|bytes| (place.entry, bytes))))
+    pub fn read(&self, thread: &Thread, file: &[u8]) -> Answer<Option<(u32, ClassBytes<Checked>)>> {
+        // Counting the processors takes a while, so a short program does not.
+        let has_spare_core = self.reads.fetch_add(1, Relaxed) > FEW_CLASSES && machine::processors() > 1;
+        let check = has_spare_core.then_some(class_loader::check_format as Check<Checked>);
+        self.find(thread, file, 0, |index, place| Ok(index.read(place, file, check)?.map(|bytes| (place.entry, bytes))))
     }
 
     /// The first entry from `first` on that has the file.
@@ -138,7 +143,7 @@ impl Search {
         thread: &Thread,
         file: &[u8],
         mut first: u32,
-        take: impl Fn(&Index, Place) -> Result<Option<T>, Unusual>,
+        take: impl Fn(&Index<Checked>, Place) -> Result<Option<T>, Unusual>,
     ) -> Answer<Option<T>> {
         loop {
             let _scope = thread.scope();

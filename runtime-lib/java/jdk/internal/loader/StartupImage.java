@@ -1,9 +1,12 @@
 package jdk.internal.loader;
 
+import java.io.File;
 import java.io.FileDescriptor;
+import java.io.IOException;
 import java.lang.ref.Cleaner;
 import java.lang.ref.ReferenceQueue;
 import java.lang.reflect.Field;
+import java.net.URL;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.FileSystems;
 import java.util.Arrays;
@@ -69,6 +72,9 @@ final class StartupImage {
     };
 
     private static final BuiltinClassLoader APP_LOADER = (BuiltinClassLoader) ClassLoaders.appClassLoader();
+    private static final String JAVA_HOME = System.getProperty("java.home");
+    /** The one jar that every JDK has. */
+    private static final String JAR = JAVA_HOME.concat("/lib/jrt-fs.jar");
     private static final Properties PROPERTIES = System.getProperties();
     @SuppressWarnings("unchecked")
     private static final Map<String, String> SAVED_PROPERTIES =
@@ -92,19 +98,14 @@ final class StartupImage {
             PLACEHOLDERS.put(name, PROPERTIES.getProperty(name));
         }
         Slot.of(FileSystems.getDefault(), FILE_SYSTEM, "needToResolveAgainstDefaultDirectory").setBoolean(false);
-        // What every program runs comes first, so that it shares pages.
-        rehearse(PLACEHOLDERS.get(patched[0]));
-        WarmUp.launch();
-        // Whatever searches the class path would remember this one's answer. It is made to throw instead.
+        // These search the class path, but keep nothing of the answer, or else are left to initialise in each run.
+        APP_LOADER.setClassPath(new URLClassPath(JAVA_HOME, false));
+        WarmUp.services();
+        // Anything else that searched it would remember the answer. It is made to throw instead.
         APP_LOADER.setClassPath((URLClassPath) UNSAFE.allocateInstance(URLClassPath.class));
 
-        String jar = System.getProperty("java.home").concat("/lib/jrt-fs.jar");
-        URLClassPath path = new URLClassPath(System.getProperty("java.home").concat(":").concat(jar), false);
-        BuiltinClassLoader loader = new BuiltinClassLoader("warm-up", (BuiltinClassLoader) APP_LOADER.getParent(), path);
-        for (int i = 0; i < 2; i++) {
-            loader.defineOrCheckPackage("loose", null, path.getURLs()[0]);
-        }
-        WarmUp.run(loader, name -> loader.findClass(null, name), jar);
+        URLClassPath path = new URLClassPath(JAR, false);
+        WarmUp.run(newLoader(path), new File(JAR));
         path.closeLoaders();
         CleanerFactory.cleaner();
 
@@ -121,6 +122,22 @@ final class StartupImage {
         String proxies = "java.lang.reflect.Proxy$ProxyBuilder";
         ((AtomicLong) Slot.of(null, proxies, "nextUniqueNumber").get()).set(0);
         ((AtomicInteger) Slot.of(null, proxies, "counter").get()).set(0);
+    }
+
+    private static BuiltinClassLoader newLoader(URLClassPath path) {
+        return new BuiltinClassLoader("warm-up", (BuiltinClassLoader) APP_LOADER.getParent(), path);
+    }
+
+    /** Does what every run does. A loader like the application's defines the classes, which must not stay. */
+    static void rehearseLaunch() throws IOException {
+        rehearse(JAVA_HOME);
+        WarmUp.launch();
+        URLClassPath path = new URLClassPath(JAR, false);
+        BuiltinClassLoader loader = newLoader(path);
+        URL url = path.getURLs()[0];
+        loader.defineOrCheckPackage("loose", null, url);
+        loader.findClass(null, "jdk.internal.jimage.ImageHeader");
+        path.closeLoaders();
     }
 
     /** Does what the common cleaner's thread would. */

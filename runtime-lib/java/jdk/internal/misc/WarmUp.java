@@ -48,14 +48,19 @@ public final class WarmUp {
     public static void launch() throws IOException {
         LauncherHelper.checkAndLoadMain(true, 1, WarmUp.class.getName());
         main(new String[0]);
-        for (String absent : new String[] {"Absent", "absent.Absent"}) {
-            try {
-                Class.forName(absent, false, ClassLoader.getSystemClassLoader());
-            } catch (ClassNotFoundException e) {
-                OUT.println(e.getMessage());
-            }
+        Class.forName(ClassLoader.getSystemClassLoader().getUnnamedModule(), "Absent");
+        try {
+            ClassLoader.getSystemClassLoader().loadClass("absent.Absent");
+        } catch (ClassNotFoundException e) {
+            // Only the search matters.
         }
-        OUT.println(ClassLoader.getSystemResources("absent.properties").hasMoreElements());
+    }
+
+    /** Unlike the rest, this may search the class path. */
+    public static void services() {
+        OUT.println(ClassLoader.getSystemResource("absent.properties"));
+        ServiceLoader.load(java.nio.file.spi.FileTypeDetector.class).forEach(OUT::println);
+        OUT.println(java.time.zone.ZoneRulesProvider.getAvailableZoneIds().size());
     }
 
     /** Unlike the rest, this may start threads. */
@@ -66,10 +71,17 @@ public final class WarmUp {
         pool.awaitTermination(1, TimeUnit.MINUTES);
     }
 
-    /** {@code loader} is like the application loader. {@code find} searches its class path, which has {@code jar}. */
-    public static void run(ClassLoader loader, Function<String, Class<?>> find, String jar) throws Throwable {
-        if (new File(jar).isFile()) {
-            loading(loader, find, new File(jar));
+    /** {@code loader} is like the application loader, and has {@code jar} on its class path. */
+    public static void run(ClassLoader loader, File jar) throws Throwable {
+        if (jar.isFile()) {
+            loading(loader, jar);
+        }
+        for (String name : List.of("java.sql.DriverManager", "java.sql.SQLException")) {
+            try {
+                Class.forName(name, true, ClassLoader.getPlatformClassLoader());
+            } catch (ClassNotFoundException e) {
+                // The JDK was linked without that module.
+            }
         }
         WarmUpValues.run();
         streams();
@@ -78,23 +90,19 @@ public final class WarmUp {
         methodHandles();
     }
 
-    private static void loading(ClassLoader loader, Function<String, Class<?>> find, File file) throws Exception {
-        String resource = null;
-        List<String> classes = new ArrayList<>();
+    private static void loading(ClassLoader loader, File file) throws Exception {
+        String resource = JarFile.MANIFEST_NAME;
         try (JarFile jar = new JarFile(file)) {
             OUT.println(jar.getManifest().getMainAttributes().getValue("Main-Class"));
-            for (JarEntry entry : Collections.list(jar.entries())) {
-                if (entry.getName().endsWith("Exception.class") || entry.getName().endsWith("Header.class")
-                        || entry.getName().endsWith("ImageStrings.class")) {
-                    resource = entry.getName();
-                    classes.add(resource.replace(".class", "").replace('/', '.'));
-                    try (InputStream in = jar.getInputStream(jar.getEntry(resource))) {
-                        in.readAllBytes();
-                    }
-                }
+            try (InputStream in = jar.getInputStream(jar.getEntry(resource))) {
+                in.readAllBytes();
             }
         }
-        classes.forEach(find::apply);
+        try (ZipInputStream in = new ZipInputStream(new FileInputStream(file))) {
+            for (int i = 0; i < 3 && in.getNextEntry() != null; i++) {
+                in.transferTo(OutputStream.nullOutputStream());
+            }
+        }
         try (URLClassLoader urls = new URLClassLoader(new URL[] {file.toURI().toURL()}, null)) {
             for (ClassLoader each : List.of(loader, urls)) {
                 try {
@@ -110,7 +118,7 @@ public final class WarmUp {
             URLConnection connection = urls.findResource(resource).openConnection();
             connection.setUseCaches(false);
             try (InputStream in = connection.getInputStream()) {
-                in.read();
+                new BufferedReader(new InputStreamReader(in, StandardCharsets.UTF_8)).readLine();
             }
         }
         try (ZipFile zip = new ZipFile(file)) {
@@ -199,12 +207,12 @@ public final class WarmUp {
         OUT.println(Enum.valueOf(Thread.State.class, "NEW") + " " + EnumSet.allOf(Thread.State.class));
 
         InvocationHandler handler = (proxy, method, arguments) -> method.getReturnType() == int.class ? 0 : null;
-        Class<?>[] interfaces = {Closeable.class, ObjectInput.class};
+        Class<?>[] interfaces = {Closeable.class, ObjectInput.class, List.class};
         ObjectInput proxy = (ObjectInput) Proxy.newProxyInstance(loader, interfaces, handler);
         proxy.skipBytes(1);
         proxy.close();
         OUT.println(StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE).getCallerClass());
-        OUT.println(StackWalker.getInstance().<Object>walk(frames -> frames.filter(it -> true).findFirst()));
+        OUT.println(StackWalker.getInstance().<Object>walk(it -> it.map(frame -> frame.getMethodName()).toList()));
         OUT.println(Thread.currentThread().getStackTrace()[0]);
     }
 

@@ -21,6 +21,12 @@ import java.util.stream.*;
 final class WarmUpValues {
     private record Pair(String name, int number, double weight, long size) {}
 
+    private static final class Counters {
+        volatile int count;
+        volatile long total;
+        volatile Object last;
+    }
+
     private static final List<String> WORDS = List.of("one", "two", "three", "four", "five", "two");
 
     private WarmUpValues() {}
@@ -34,6 +40,9 @@ final class WarmUpValues {
         numbers();
         concurrency();
         dates();
+        TimeZone.setDefault(TimeZone.getTimeZone("America/New_York"));
+        zones();
+        TimeZone.setDefault(null);
     }
 
     private static void print(Object... values) {
@@ -179,6 +188,11 @@ final class WarmUpValues {
         }
         print(new AtomicInteger().incrementAndGet(), new AtomicLong().addAndGet(1), new AtomicBoolean().getAndSet(true));
         print(new AtomicReference<>().compareAndSet(null, ""), new AtomicBoolean().compareAndSet(false, true));
+        Counters counters = new Counters();
+        print(AtomicIntegerFieldUpdater.newUpdater(Counters.class, "count").incrementAndGet(counters));
+        print(AtomicLongFieldUpdater.newUpdater(Counters.class, "total").incrementAndGet(counters));
+        print(AtomicReferenceFieldUpdater.newUpdater(Counters.class, Object.class, "last").getAndSet(counters, ""));
+        print(new AtomicIntegerArray(1).incrementAndGet(0), new AtomicReferenceArray<>(1).compareAndSet(0, null, ""));
         CountDownLatch latch = new CountDownLatch(1);
         latch.countDown();
         latch.await();
@@ -187,7 +201,6 @@ final class WarmUpValues {
         print(task.get(), TimeUnit.SECONDS.toMillis(1), Thread.currentThread().getName(), new Semaphore(1).tryAcquire());
     }
 
-    /** With offsets only: providers on the class path may add to the regions. */
     private static void dates() {
         LocalDateTime local = LocalDateTime.parse("2020-02-29T10:15:30").plusDays(1).minusHours(2).withMinute(0);
         ZonedDateTime zoned = local.atZone(ZoneOffset.ofHours(1)).plus(Duration.parse("PT1H30M"));
@@ -203,5 +216,13 @@ final class WarmUpValues {
             print(DateFormatSymbols.getInstance(locale).getMonths()[0]);
             print(Calendar.getInstance(new SimpleTimeZone(0, "UTC"), locale).get(Calendar.YEAR));
         }
+    }
+
+    /** With a default zone that is unset again afterwards. */
+    private static void zones() {
+        ZonedDateTime now = ZonedDateTime.now();
+        print(now, LocalDateTime.now().plusYears(20).atZone(ZoneId.of("UTC")).withZoneSameInstant(now.getZone()));
+        print(LocalDateTime.of(2050, 3, 1, 0, 0).atZone(now.getZone()).plusHours(1), LocalDate.now().atStartOfDay());
+        print(new Date(), new SimpleDateFormat("yyyy-MM-dd HH:mm:ss").format(new Date()), String.format("%tb", now));
     }
 }
