@@ -105,7 +105,7 @@ public class Runner extends ClassLoader {
                 try {
                     own.complete(new Runner().exercise(bytes));
                 } catch (Throwable refusal) {
-                    own.complete("refused");
+                    own.complete("refused " + refusal.getClass().getSimpleName());
                 }
             });
             String line = outcome.completeOnTimeout(ENDLESS, 10, TimeUnit.SECONDS).get();

@@ -51,9 +51,7 @@ struct Surroundings<'t> {
 
 impl Surroundings<'_> {
     fn load(&self, name: &[u8]) -> Throws<ClassRef> {
-        // No loader knows a hidden class, but its own file still names it.
-        let is_own = name == self.class.pool().class_name(self.class.this_index);
-        if is_own { Ok(self.class) } else { load(self.thread, self.class.loader, name, Missing::NoClassDef) }
+        load(self.thread, self.class.loader, name, Missing::NoClassDef)
     }
 }
 
@@ -71,6 +69,10 @@ impl Hierarchy for Surroundings<'_> {
     fn is_subclass(&mut self, name: &[u8], ancestor: &[u8]) -> Throws<bool> {
         let ancestor = self.load(ancestor)?;
         Ok(self.load(name)?.is_subtype_of(ancestor))
+    }
+
+    fn current_is_hidden(&self) -> bool {
+        self.class.is_hidden
     }
 
     fn current_extends(&mut self, name: &[u8]) -> bool {

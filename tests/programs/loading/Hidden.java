@@ -34,6 +34,8 @@ public class Hidden {
         print("itself", () -> call("ldc " + NAME));
         print("not its array", () -> call("ldc [L" + NAME + ";"));
         print("not in a descriptor", () -> call("ldc ()L" + NAME + ";"));
+        ClassBuilder confused = aClass(NAME).method(PUBLIC, "self:()L" + NAME + ";", "aload_0", "areturn");
+        print("not the class of its name", () -> hide(confused));
         print("nestmate", () -> call(SECRET, NESTMATE));
         print("stranger", () -> call(SECRET));
         print("hosts", () -> hide(aClass(NAME), NESTMATE).getNestHost() + " " + (hidden.getNestHost() == hidden));
@@ -47,6 +49,7 @@ public class Hidden {
         print("unloaded", () -> (weak.get() == null) + " " + (strong.get() == null));
 
         print("ordinary", () -> LOOKUP.defineClass(aClass(NAME).build()) == Class.forName("loading.Made"));
+        print("nor once that exists", () -> hide(confused));
         print("ordinary again", () -> LOOKUP.defineClass(aClass(NAME).build()));
     }
 }

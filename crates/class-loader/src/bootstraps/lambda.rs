@@ -85,16 +85,18 @@ fn implementation(site: &Site, kind: u8, reference: u16) -> Throws<Option<Implem
         return Ok(None);
     }
     let (caller, member) = (site.resolver.class, site.resolver.class.pool().member_ref(reference));
-    let (named, mut types) = (site.resolver.class(member.class_index)?, site.types(member.descriptor)?);
+    let named = site.resolver.class(member.class_index)?;
     let Ok(method) = resolve_method(Some(site.resolver), named, member.name, member.descriptor) else {
         return Ok(None);
     };
+    let mut types = site.types(member.descriptor)?;
     let is_usual = named.is_interface() == member.is_interface
         && !named.is_array()
         && method.is_static() == (kind == INVOKE_STATIC)
         && (kind != INVOKE_SPECIAL || method.is_private() && method.class == caller && named == caller)
         && (kind != NEW_INVOKE_SPECIAL || !named.is_abstract())
         && (!method.is_protected() || method.class.package == caller.package)
+        && (!method.is_varargs() || types.parameters.last().is_some_and(|last| last.is_array()))
         && !method.has(Annotation::CallerSensitive)
         && named.look_up_polymorphic_method(member.name).is_none();
     let opcode = match kind {
