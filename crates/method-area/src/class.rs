@@ -112,8 +112,13 @@ impl Class {
     /// The class of `object`.
     #[inline(always)]
     pub fn of(object: Object) -> ClassRef {
+        Self::with_layout(object.layout())
+    }
+
+    #[inline(always)]
+    pub fn with_layout(layout: Ptr<Layout>) -> ClassRef {
         // SAFETY: every layout is the first field of a class.
-        unsafe { Ptr::from_offset(object.layout().offset()).unwrap_unchecked() }
+        unsafe { Ptr::from_offset(layout.offset()).unwrap_unchecked() }
     }
 
     /// The class that a `java.lang.Class` object stands for.

@@ -2,9 +2,11 @@
 
 use std::io::{Write, stderr, stdout};
 use std::process::ExitCode;
+use std::sync::OnceLock;
 
 use class_loader::{call_static, call_virtual, materialize};
 use class_path::Jdk;
+use explain::{Inspection, Inspector};
 use method_area::{Class, ClassRef};
 use natives::runtime::{self, locale, statics, thread_life};
 use thread::exception::Kind;
@@ -12,7 +14,7 @@ use thread::{Exception, Thread, Throws, Value, args, strings};
 
 use crate::command_line::{self, Command, CommandLine, Launch, Stream, USAGE};
 use crate::main_method::{MainForm, call_main};
-use crate::options::Share;
+use crate::options::{Options, Share};
 use crate::{boot, image, process};
 
 const HELPER: &str = "sun/launcher/LauncherHelper";
@@ -61,6 +63,9 @@ fn run_vm(jdk: &Jdk, command_line: &CommandLine) -> String {
         Ok(thread) => thread,
         Err(error) => return error.to_string(),
     };
+    if let Err(error) = inspect(&command_line.options) {
+        return error.to_string();
+    }
     if let Err(exception) = boot::boot(&thread) {
         report_boot_failure(&thread, exception);
         std::process::exit(1);
@@ -75,6 +80,22 @@ fn run_vm(jdk: &Jdk, command_line: &CommandLine) -> String {
     _ = runtime::await_last_thread(&thread).and_then(|()| runtime::run_shutdown_hooks(&thread));
     _ = runtime::halt(&thread, status);
     unreachable!("the command's VM ends its process")
+}
+
+fn inspect(options: &Options) -> std::io::Result<()> {
+    static INSPECTOR: OnceLock<Inspector> = OnceLock::new();
+    if options.inspection != Inspection::default() {
+        let inspector =
+            Inspector::start(&options.inspection, options.property("sun.java.command").unwrap_or_default())?;
+        INSPECTOR.get_or_init(|| inspector);
+        runtime::EXIT_WATCHER.get_or_init(|| {
+            |thread, stage| match (INSPECTOR.wait(), stage) {
+                (inspector, runtime::Exit::Begins) => inspector.before_shutdown_hooks(thread),
+                (inspector, runtime::Exit::Halts) => inspector.before_halt(thread),
+            }
+        });
+    }
+    Ok(())
 }
 
 fn report_boot_failure(thread: &Thread, exception: Exception) {
@@ -120,6 +141,11 @@ fn execute(thread: &Thread, command_line: &CommandLine) -> Throws<i32> {
                 Stream::Stdout => writeln!(stdout(), "{name} {build}"),
                 Stream::Stderr => writeln!(stderr(), "{name} full version \"{build}\""),
             };
+        }
+        Command::Check { main, format } => {
+            let (findings, would_break) = explain::check_class_path(thread, main.as_deref(), *format)?;
+            _ = stdout().write_all(findings.as_bytes());
+            return Ok(would_break.into());
         }
         Command::ListModules => _ = call_static(thread, HELPER, "listModules", "()V", &[])?,
         Command::DescribeModule(name) => {

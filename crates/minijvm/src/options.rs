@@ -51,6 +51,7 @@ pub struct Options {
     /// Whether the VM may stand in for JDK code with faster code that does the same.
     pub fast_paths: bool,
     pub share: Share,
+    pub inspection: explain::Inspection,
 
     /// The options as given, for `RuntimeMXBean.getInputArguments`. Source-file mode passes some on to the compiler.
     pub vm_arguments: Vec<String>,
@@ -106,6 +107,7 @@ impl Default for Options {
             gc_stress: None,
             fast_paths: true,
             share: Share::Auto,
+            inspection: explain::Inspection::default(),
             vm_arguments: Vec::new(),
         }
     }

@@ -4,6 +4,7 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 use class_path::{Jar, expand_wildcards};
+use explain::Format;
 
 use super::Stream::{Stderr, Stdout};
 use super::words::{Words, split_variable};
@@ -30,8 +31,7 @@ const WITH_VALUE: [(&str, &[&str], &str); 13] = [
 ];
 
 /// These choose what runs, which a variable that is set for every program must not do.
-const NOT_IN_VARIABLE: &str =
-    "-jar -m --module --dry-run -h -help --help -? -X --help-extra -version --version -fullversion --full-version";
+const NOT_IN_VARIABLE: &str = "-jar -m --module --dry-run --check-class-path -h -help --help -? -X --help-extra -version --version -fullversion --full-version";
 
 #[derive(Default)]
 struct Launcher {
@@ -43,6 +43,7 @@ struct Launcher {
     module: bool,
     source: bool,
     dry_run: bool,
+    check: Option<Format>,
     show_settings: Option<String>,
     show_version: Option<Stream>,
     /// What to do in place of running a program.
@@ -73,7 +74,10 @@ pub fn read(
 
     let command = match launcher.command.take() {
         Some(command) => command,
-        None => launcher.run_command(words.rest().collect(), jdk_feature)?,
+        None => match launcher.check {
+            Some(format) => launcher.check_command(format, jdk_feature)?,
+            None => launcher.run_command(words.rest().collect(), jdk_feature)?,
+        },
     };
     let mut options = vm_options::read(&launcher.vm_options, environment, notes)?;
     options.set_property("sun.java.launcher", "SUN_STANDARD");
@@ -82,6 +86,12 @@ pub fn read(
         Command::Run { launch, arguments, .. } => {
             let words = [launch.mode_and_name().1].into_iter().chain(arguments.iter().map(String::as_str));
             options.set_property("sun.java.command", &words.collect::<Vec<_>>().join(" "));
+        }
+        // These name classes of the program's that the library would run as it boots.
+        Command::Check { .. } => {
+            options
+                .properties
+                .retain(|(name, _)| name != "java.system.class.loader" && name != "java.security.manager");
         }
         Command::Usage if show_settings.is_none() && show_version.is_none() && options.share != Share::Dump => {
             return Err(Exit::printing(Stderr, USAGE, 1));
@@ -125,6 +135,11 @@ impl Launcher {
             "--show-version" | "-showversion" => self.show_version = Some(stream),
             "-jar" => self.jar = true,
             "--dry-run" => self.dry_run = true,
+            "--check-class-path" | "--check-class-path=text" => self.check = Some(Format::Text),
+            "--check-class-path=json" => self.check = Some(Format::Json),
+            _ if word.starts_with("--check-class-path=") => {
+                return Err(Exit::error(&format!("Invalid {word}: the forms are text and json")));
+            }
             "--list-modules" => self.command = Some(Command::ListModules),
             "--validate-modules" => {
                 self.vm_options.push("-Djdk.module.validation=true".to_owned());
@@ -169,6 +184,22 @@ impl Launcher {
     fn set_class_path(&mut self, class_path: &str) {
         self.vm_options.push(format!("-Djava.class.path={class_path}"));
         self.has_class_path = true;
+    }
+
+    fn check_command(&mut self, format: Format, jdk_feature: u16) -> Result<Command, Exit> {
+        let main = match self.run_command(Vec::new(), jdk_feature)? {
+            Command::Run { launch: Launch::Class(name), .. } => Some(name),
+            Command::Run { launch: Launch::Jar(path), .. } => {
+                let manifest = Jar::open(path).and_then(|jar| jar.manifest()).ok().flatten();
+                manifest.and_then(|manifest| Some(manifest.get("Main-Class")?.trim().to_owned()))
+            }
+            Command::Run { .. } => return Err(Exit::error("--check-class-path takes a main class, -jar, or neither")),
+            _ => None,
+        };
+        if !self.has_class_path {
+            self.set_class_path(".");
+        }
+        Ok(Command::Check { main, format })
     }
 
     fn run_command(&mut self, mut arguments: Vec<String>, jdk_feature: u16) -> Result<Command, Exit> {

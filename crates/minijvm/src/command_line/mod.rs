@@ -38,6 +38,11 @@ pub enum Command {
         arguments: Vec<String>,
         dry_run: bool,
     },
+    /// Check the class path, or what a main class reaches of it.
+    Check {
+        main: Option<String>,
+        format: explain::Format,
+    },
     /// Nothing more, once the version has been shown.
     Version,
     /// Print the JDK's build on one line.

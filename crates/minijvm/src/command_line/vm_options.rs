@@ -70,6 +70,10 @@ pub fn read(given: &[String], environment: Environment, notes: &mut String) -> R
         reader.take(option)?;
     }
     check_heap(&reader.options)?;
+    // The classes in a start-up image have no story in this run.
+    if !reader.options.inspection.classes.is_empty() && reader.options.share == Share::Auto {
+        reader.options.share = Share::Off;
+    }
     let vm_arguments = all.into_iter().filter(|option| !option.starts_with("-Djava.class.path=")).collect();
     Ok(Options { vm_arguments, ..reader.options })
 }
@@ -162,6 +166,7 @@ impl Reader<'_> {
             "--gc-stress" => options.gc_stress = Some(1),
             "-verbose" | "-verbose:class" | "-Xlog:class+load" => options.verbose_class = true,
             "-verbose:gc" | "-verbosegc" | "-Xlog:gc" => options.verbose_gc = true,
+            "--find-loader-leaks" => options.inspection.finds_leaks = true,
             "-Xrs" => options.handle_signals = false,
             "-Xshare:auto" => options.share = Share::Auto,
             "-Xshare:on" => options.share = Share::On,
@@ -172,6 +177,9 @@ impl Reader<'_> {
             _ if option.starts_with("-Xminf") || option.starts_with("-Xmaxf") => {}
             _ if option.starts_with("-Xlog") => self.ignore(option, "only -Xlog:gc and -Xlog:class+load are supported"),
             _ if name == "--illegal-access" => self.ignore(option, "support was removed in JDK 17"),
+            _ if name == "--explain-class" => options.inspection.classes.push(required(name, value, "NAME")?.into()),
+            _ if name == "--class-trace" => options.inspection.trace = Some(required(name, value, "FILE")?.into()),
+            _ if name == "--class-report" => options.inspection.report = Some(required(name, value, "FILE")?.into()),
             _ if name == "--gc-stress" => {
                 let interval = value.parse().ok().filter(|&interval| interval > 0);
                 let invalid = || refuse(&format!("Invalid {option}: the interval is a whole number from 1 up"));
@@ -218,6 +226,10 @@ impl Reader<'_> {
     fn ignore(&mut self, option: &str, reason: &str) {
         *self.notes += &format!("minijvm warning: ignoring {option}: {reason}\n");
     }
+}
+
+fn required<'a>(name: &str, value: &'a str, kind: &str) -> Result<&'a str, Exit> {
+    if value.is_empty() { Err(refuse(&format!("{name} needs a value: {name}={kind}"))) } else { Ok(value) }
 }
 
 /// A number of bytes, such as `4096`, `0x1000` or `64m`.
