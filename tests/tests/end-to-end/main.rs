@@ -10,6 +10,7 @@ mod command_line;
 mod embedding;
 mod examples;
 mod harness;
+mod inspect;
 mod mutants;
 mod native_libraries;
 mod programs;

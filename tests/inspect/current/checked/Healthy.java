@@ -1,0 +1,7 @@
+package checked;
+
+public class Healthy {
+    public static void main(String[] args) {
+        System.out.println(lib.Text.trim(" fine "));
+    }
+}

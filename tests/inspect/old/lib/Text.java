@@ -1,0 +1,18 @@
+package lib;
+
+/** An older release of the library. */
+public class Text {
+    public static String trim(String text) { return text.trim(); }
+
+    public String pad(String text) { return text + " "; }
+
+    public interface Style {
+        String apply(String text);
+
+        String name();
+    }
+
+    public static class Font {}
+
+    public static class Bold {}
+}
