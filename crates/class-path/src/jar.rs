@@ -56,6 +56,12 @@ impl Jar {
         self.archive.index_for_name_raw(name.as_ref()).map(|index| self.read_at(index)).transpose()
     }
 
+    /// Whether the entry `name` has the size and the checksum of `bytes`, which is quicker to learn than its content.
+    pub fn lists(&self, name: &str, bytes: &[u8]) -> bool {
+        let entry = self.archive.index_for_name_raw(name.as_bytes()).and_then(|it| self.archive.by_index_data(it).ok());
+        entry.is_some_and(|it| it.size() == bytes.len() as u64 && it.crc32() == zlib_rs::crc32::crc32(0, bytes))
+    }
+
     pub fn manifest(&self) -> Result<Option<Manifest>, Error> {
         self.manifest_bytes()?.map(|bytes| Manifest::parse(&bytes)).transpose().map_err(Error::at(&self.path))
     }

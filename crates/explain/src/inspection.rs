@@ -54,9 +54,9 @@ impl Inspector {
 
     pub fn before_halt(&self, thread: &Thread) {
         let mut files = thread.blocking(|| self.files.lock());
-        // From here on there is no safepoint, so nothing is unloaded.
-        let Some(log) = events::stop(thread) else { return };
         let Inspection { classes, trace: trace_path, report: report_path, .. } = &self.inspection;
+        // After this there is no safepoint, so nothing is unloaded.
+        let Some(log) = events::stop(thread, report_path.is_some() || !classes.is_empty()) else { return };
         if !classes.is_empty() {
             _ = stderr().write_all(story::tell(&log, classes).as_bytes());
         }

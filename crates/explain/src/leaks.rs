@@ -7,7 +7,7 @@ use heap::paths::{Edge, Path, global_roots, shortest_paths};
 use heap::{ARRAY_BASE, Object, Ref, Shape};
 use method_area::{Class, ClassRef, Loader, LoaderKind, globals};
 use parser::mutf8;
-use thread::{Activation, Thread};
+use thread::{Activation, Thread, Value};
 
 use crate::events::site;
 use crate::peek;
@@ -39,6 +39,10 @@ pub fn find(thread: &Thread) -> String {
             _ = writeln!(text, "  loader {}", safe(&describe::loader(loader)));
             write_row(&mut text, "classes:", &classes(loader.holder.classes()), ",");
             write_row(&mut text, "held by:", &steps(names[path.root].clone(), path), " →");
+            let closed = peek::object(path.goal, "ucp").and_then(|it| peek::value(it, "closed"));
+            if matches!(closed, Some(Value::Int(1))) {
+                text += "    note:    it has been closed\n";
+            }
             if path.is_soft {
                 text += "    note:    only a soft reference holds it, so it goes when memory runs short\n";
             }
@@ -48,7 +52,8 @@ pub fn find(thread: &Thread) -> String {
 }
 
 fn is_users(loader: Object) -> bool {
-    Class::of(loader).name() != b"sun/reflect/misc/MethodUtil" && Loader::of(Some(loader)).kind == LoaderKind::Other
+    let jdk = [&b"sun/reflect/misc/MethodUtil"[..], b"jdk/internal/loader/ClassLoaders$BootClassLoader"];
+    !jdk.contains(&Class::of(loader).name()) && Loader::of(Some(loader)).kind == LoaderKind::Other
 }
 
 /// What holds objects for good, then what holds them for now. A mirror needs no name, since its field has one.

@@ -2,8 +2,8 @@
 //!
 //! Facts are read from the heap, the method area and the files, after the event. No code of the program runs for it.
 
-pub mod errors;
 mod check;
+pub mod errors;
 mod events;
 mod inspection;
 mod json;

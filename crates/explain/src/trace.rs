@@ -14,7 +14,6 @@ pub fn write(log: &Log, file: &mut impl Write) -> io::Result<()> {
     let sources: Vec<String> = log.sources.iter().map(ToString::to_string).collect();
     let mut json = Json::default();
     json.raw(r#"{"displayTimeUnit":"ms","otherData":{"searchesLeftOut":"#).value(log.left_out);
-    json.raw(r#","classesInStartUpImage":"#).value(log.classes.iter().filter(|class| class.is_preloaded).count());
     json.raw("},\"traceEvents\":[\n").raw(r#"{"name":"process_name","ph":"M","pid":1,"args":{"name":"minijvm"}}"#);
     for (id, name) in (1..).zip(&log.threads) {
         json.raw(",\n").raw(r#"{"name":"thread_name","ph":"M","pid":1,"tid":"#).value(id);

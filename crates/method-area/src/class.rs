@@ -67,6 +67,8 @@ plain! {
         pub this_index: u16,
         /// The thread that is running the initialiser.
         pub initializer: AtomicU32,
+        /// Its number in the log of class loading, counted from 1, if there is a log and it is there.
+        pub log_number: AtomicU32,
 
         pub(crate) name: Slice<u8>,
         /// The defining loader.

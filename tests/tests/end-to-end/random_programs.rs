@@ -186,7 +186,7 @@ fn print_what_they_print_on_the_jdk() {
     run(jdk_tool("javac").arg("-nowarn").args(sources), &folder).assert_prints("", 0);
     for class in seeds.map(|seed| format!("P{seed}")) {
         let expected = run(jdk_tool("java").args(["-Xint", &class]), &folder).stdout;
-        assert_eq!(expected.lines().count(), LEVELS.iter().map(|level| level.0).sum());
+        assert_eq!(expected.lines().count(), LEVELS.iter().map(|level| level.0).sum::<usize>());
         for options in [Vec::new(), own_option("--no-fast-paths"), own_option("--gc-stress=997")] {
             run(Command::new(vm_path()).args(options).arg(&class), &folder).assert_prints(&expected, 0);
         }

@@ -25,20 +25,23 @@ pub enum Kind {
     Unimplemented,
     Unverifiable,
     Incompatible,
+    // The rest break nothing by themselves.
+    Uncalled,
     Duplicate,
     UnusableEntry,
 }
 
-/// By [`Kind`]: its name in JSON, and how the text starts.
-const NAMES: [(&str, &str); 8] = [
-    ("missing-class", "missing class"),
-    ("missing-method", "missing method"),
-    ("missing-field", "missing field"),
-    ("unimplemented-method", "unimplemented method"),
-    ("unverifiable-class", "verification fails for"),
-    ("linkage-error", "would throw"),
-    ("duplicate-classes", "has classes that differ from those used, which are in"),
-    ("unusable-entry", "is ignored:"),
+/// By [`Kind`]: its name in JSON, how the text starts, and how it starts each referrer.
+const NAMES: [(&str, &str, &str); 9] = [
+    ("missing-class", "missing class", "needed by "),
+    ("missing-method", "missing method", "needed by "),
+    ("missing-field", "missing field", "needed by "),
+    ("unimplemented-methods", "methods that are called are not implemented in", ""),
+    ("unverifiable-class", "verification fails for", ""),
+    ("linkage-error", "would throw", "in "),
+    ("uncalled-methods", "methods that the class path never calls are not implemented in", ""),
+    ("duplicate-classes", "has classes that differ from those used, which are in", ""),
+    ("unusable-entry", "is ignored:", ""),
 ];
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -73,10 +76,15 @@ impl Fault {
             (NO_SUCH_FIELD, _) => (Kind::MissingField, message, None),
             (ABSTRACT_METHOD, _) => (Kind::Unimplemented, message, None),
             (VERIFY, _) => {
-                let note = message.lines().map(str::trim).collect::<Vec<_>>().join(" ");
+                let lines =
+                    message.lines().map(str::trim).filter(|it| !matches!(*it, "Exception Details:" | "Reason:"));
+                let note = lines.collect::<Vec<_>>().join(" ").replace(" Location:", " in");
                 (Kind::Unverifiable, describe::dotted(class), Some(note))
             }
-            _ => (Kind::Incompatible, format!("{}: {message}", error.rsplit('/').next().unwrap_or_default()), None),
+            _ => {
+                let (reason, note) = shorten(&message);
+                (Kind::Incompatible, format!("{}: {reason}", error.rsplit('/').next().unwrap_or_default()), note)
+            }
         };
         Fault { kind, subject, note, error }
     }
@@ -84,6 +92,17 @@ impl Fault {
     /// Whether it says that there is no class of this name, rather than that loading one went wrong.
     pub fn is_absence_of(&self, name: &[u8]) -> bool {
         self.kind == Kind::MissingClass && self.subject == describe::dotted(name)
+    }
+}
+
+/// A message without the clauses on modules and loaders, and the option that grants an access if one does.
+fn shorten(message: &str) -> (&str, Option<String>) {
+    let refusal = message.rsplit_once(" because module ").and_then(|it| it.1.split_once(" to unnamed module"));
+    match refusal.and_then(|(reason, _)| Some((reason, reason.split_once(" does not export ")?))) {
+        Some((reason, (module, package))) => {
+            (reason, Some(format!("allow it with --add-exports {module}/{package}=ALL-UNNAMED")))
+        }
+        None => (message.split_once(" (").filter(|it| it.1.contains(" of loader ")).map_or(message, |it| it.0), None),
     }
 }
 
@@ -151,7 +170,7 @@ type Referrers = BTreeMap<(bool, String), Referrer>;
 pub struct Findings(BTreeMap<Option<usize>, BTreeMap<Fault, Referrers>>);
 
 fn breaks(fault: &Fault, referrers: &Referrers) -> bool {
-    fault.kind < Kind::Duplicate && referrers.keys().any(|(is_caught, _)| !is_caught)
+    fault.kind < Kind::Uncalled && referrers.keys().any(|(is_caught, _)| !is_caught)
 }
 
 fn severity(fault: &Fault, referrers: &Referrers) -> &'static str {
@@ -170,6 +189,12 @@ impl Findings {
     pub fn add(&mut self, entry: Option<usize>, fault: Fault, referrer: Referrer) {
         let key = (referrer.guard.catches(&fault), referrer.place.clone());
         self.add_plain(entry, fault).entry(key).or_insert(referrer);
+    }
+
+    pub fn merge(&mut self, other: Findings) {
+        for (entry, faults) in other.0 {
+            faults.into_iter().for_each(|(fault, referrers)| self.add_plain(entry, fault).extend(referrers));
+        }
     }
 
     pub fn add_missing_main(&mut self, class: ClassRef, referrer: Referrer) {
@@ -195,10 +220,12 @@ impl Findings {
                     format!("{}   {}", entries[it].location, entries[it].role)
                 }),
             );
+            let mut faults = Vec::from_iter(faults);
+            faults.sort_by_key(|(fault, referrers)| !breaks(fault, referrers));
             for (fault, referrers) in faults {
                 line(&format!("  {}: {} {}", severity(fault, referrers), NAMES[fault.kind as usize].1, fault.subject));
                 fault.note.iter().for_each(|note| line(&format!("    note: {note}")));
-                let label = if fault.kind == Kind::Duplicate { "" } else { "needed by " };
+                let label = NAMES[fault.kind as usize].2;
                 let shown = referrers.keys().take(if fault.kind == Kind::Unverifiable { 0 } else { MAX_REFERRERS });
                 for (is_caught, place) in shown {
                     line(&format!("    {label}{place}{}", if *is_caught { " (the error is caught)" } else { "" }));

@@ -10,8 +10,9 @@ use method_area::{ClassRef, MethodRef, Package};
 use parser::mutf8;
 
 use super::findings::{Guard, Referrer};
+use super::listing::Provider;
 use super::references::Effect;
-use super::{Checker, Provider, progress, supertypes, to_mutf8};
+use super::{Checker, progress, supertypes, to_mutf8};
 
 /// The method that leads to an effect, and the handlers that are around it on the way from `main`.
 type Origin = (Option<MethodRef>, Guard);
@@ -41,7 +42,7 @@ pub fn check_from(checker: &mut Checker, main: &str) {
         Err(fault) => return checker.report_unloadable(&name, fault, &command_line),
     };
     let (queues, callers, loaded, failed, initialized, instances, calls) = Default::default();
-    let providers = checker.providers();
+    let providers = checker.path.providers();
     let mut reach = Reach { checker, queues, callers, loaded, failed, initialized, instances, calls, providers };
 
     let start = (None, Guard::default());
@@ -75,7 +76,7 @@ impl Reach<'_, '_> {
 
     fn follow(&mut self, effect: Effect, origin: Origin) {
         match effect {
-            Effect::Load { class, is_literal } => self.load(class, is_literal, origin),
+            Effect::Load { class, is_literal } if !class.is_primitive() => self.load(class, is_literal, origin),
             Effect::FailToLoad(name) if self.failed.insert(name) => {
                 let context = self.context(origin);
                 _ = self.checker.load(name).map_err(|fault| self.checker.report_unloadable(name, fault, &context));
@@ -103,18 +104,14 @@ impl Reach<'_, '_> {
     /// A service comes up when its class literal does or, if it is the JDK's, any class of its package.
     fn load(&mut self, class: ClassRef, is_literal: bool, origin: Origin) {
         let is_new = self.loaded.insert(class);
-        if is_new {
-            self.checker.checked.extend(
-                supertypes(class)
-                    .map(|it| mutf8::to_string(it.name()))
-                    .filter(|it| self.checker.copies.contains_key(it)),
-            );
+        for name in supertypes(class).take_while(|_| is_new).map(|it| mutf8::to_string(it.name())) {
+            self.checker.checked.extend(self.checker.path.copies.get_key_value(&name).map(|it| it.0.as_str()));
         }
         let is_wanted = |it: &mut Provider| match it.service.as_bytes() {
             service if class.is_trusted => Package::name_of(service) == class.package.name.get(),
             service => service == class.name(),
         };
-        if if class.is_trusted { is_new } else { is_literal } {
+        if class.is_trusted && is_new || is_literal {
             for provider in self.providers.extract_if(.., is_wanted).collect::<Vec<_>>() {
                 let context = self.context(origin);
                 self.checker.load_provider(&provider, &context).inspect(|&class| self.construct(class, origin));
@@ -194,7 +191,7 @@ impl Reach<'_, '_> {
     fn call_on(&mut self, class: ClassRef, method: MethodRef, origin: Origin) {
         match class.select(method) {
             Ok(selected) => self.add(Effect::Call(selected), origin),
-            Err(_) => _ = self.checker.select(class, method, &self.context(origin)),
+            Err(_) => self.checker.report_unselectable(class, method, true, &self.context(origin)),
         }
     }
 }

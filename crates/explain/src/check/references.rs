@@ -80,7 +80,7 @@ impl Scan<'_, '_> {
     fn report(&mut self, fault: Fault) {
         let place = site(Activation { method: self.method, bci: self.bci });
         let referrer = Referrer { place, guard: self.guard(), ..self.context.clone() };
-        let entry = self.checker.entry_of(self.method.class.name());
+        let entry = self.checker.path.entry_of(self.method.class.name());
         self.checker.findings.add(entry, fault, referrer);
     }
 
@@ -124,7 +124,10 @@ impl Scan<'_, '_> {
             _ => name,
         };
         match self.checker.load(name) {
-            Ok(class) => return Some(self.effect(Effect::Load { class, is_literal })),
+            Ok(class) => {
+                self.effect(Effect::Load { class, is_literal });
+                return Some(());
+            }
             Err(fault) if fault.is_absence_of(name) => self.report(fault),
             Err(_) => self.effect(Effect::FailToLoad(name)),
         }
@@ -133,6 +136,10 @@ impl Scan<'_, '_> {
 
     fn class(&mut self, index: u16, is_literal: bool) -> Option<ClassRef> {
         let Constant::Class(_) = self.constant(index)? else { return None };
+        if let Ok(class) = (Resolver { may_load: false, ..self.resolver() }).class(index) {
+            self.effect(Effect::Load { class: class.element(), is_literal });
+            return Some(class);
+        }
         self.element(self.method.class.pool().class_name(index), false, is_literal)?;
         self.accept(self.resolver().class(index))
     }
@@ -140,7 +147,8 @@ impl Scan<'_, '_> {
     fn instantiate(&mut self, index: u16) -> Option<()> {
         self.class(index, false)?;
         let class = self.accept(self.resolver().class_to_instantiate(index))?;
-        Some(self.effect(Effect::Instantiate(class)))
+        self.effect(Effect::Instantiate(class));
+        Some(())
     }
 
     fn field(&mut self, index: u16, is_static: bool, writes: bool) -> Option<()> {
@@ -184,7 +192,7 @@ impl Scan<'_, '_> {
                     mutf8::to_string(name)
                 ),
             };
-            fault.note = self.checker.look_in_hidden_copies(named, name, descriptor);
+            fault.note = self.checker.path.note_on_member(named, name, descriptor);
         }
         self.report(fault);
         None

@@ -1,12 +1,12 @@
 //! Gives classes, loaders, sources and delegation paths their places in the log.
 
 use std::collections::VecDeque;
+use std::sync::atomic::Ordering::Relaxed;
 
 use class_loader::describe;
 use hashbrown::{HashMap, HashSet};
 use heap::{Ptr, Weak};
 use method_area::{ClassRef, Holder, Loader, LoaderRef, ModuleRef, globals, injected};
-use parser::mutf8;
 use thread::Thread;
 
 use super::{ClassRecord, Fate, Id, LoaderRecord, Log, Time, push};
@@ -17,10 +17,9 @@ const LONGEST_PATH: usize = 64;
 
 #[derive(Default)]
 pub struct Catalog {
-    classes: HashMap<ClassRef, Id>,
     loaders: HashMap<LoaderRef, Id>,
     sources: HashMap<Location, Id>,
-    paths: HashMap<(Option<Id>, Id), Id>,
+    paths: HashMap<(Option<Id>, LoaderRef), Option<Id>>,
     /// Reading a class's source is slow, and its JDK module or its protection domain decides it.
     modules: HashMap<ModuleRef, Option<Id>>,
     domains: VecDeque<(Weak, Option<Id>)>,
@@ -29,18 +28,26 @@ pub struct Catalog {
 impl Catalog {
     /// It counts as preloaded until its definition is recorded. `name` is its name, if the log has that already.
     pub fn class(&mut self, log: &mut Log, class: ClassRef, name: Option<Id>) -> Id {
-        if let Some(&known) = self.classes.get(&class) {
-            return known;
-        }
+        id_of(class).unwrap_or_else(|| {
+            let id = self.add_class(log, class, name);
+            class.log_number.store(id + 1, Relaxed);
+            id
+        })
+    }
+
+    fn add_class(&mut self, log: &mut Log, class: ClassRef, name: Option<Id>) -> Id {
         let record = ClassRecord {
-            name: name.unwrap_or_else(|| log.texts.add(&mutf8::to_string(&class.binary_name()))),
+            name: name.unwrap_or_else(|| match class.is_hidden {
+                true => log.texts.add(&class.to_string()),
+                false => log.texts.add_dotted(class.name()),
+            }),
             loader: self.loader(log, class.loader),
             source: self.source_of(log, class),
             file_size: class.bytes.len() as u32,
             is_preloaded: true,
             fate: Fate::Alive(class),
         };
-        *self.classes.entry(class).or_insert(push(&mut log.classes, record))
+        push(&mut log.classes, record)
     }
 
     pub fn loader(&mut self, log: &mut Log, loader: LoaderRef) -> Id {
@@ -70,34 +77,46 @@ impl Catalog {
         })
     }
 
-    /// Adds the classes that no step has named, and the sources that the boot loader noted after defining a class.
-    pub fn complete(&mut self, log: &mut Log, thread: &Thread) {
-        for class in globals().holders().flat_map(|it| it.classes()).filter(|it| !it.is_array() && !it.is_primitive()) {
+    /// Adds the sources that the boot loader noted after defining a class, and perhaps the classes that no step named.
+    pub fn complete(&mut self, log: &mut Log, thread: &Thread, adds_classes: bool) {
+        // Only the built-in loaders have classes in a start-up image.
+        let classes =
+            globals().holders().filter(|it| !it.unloadable || it.loader.get().is_none()).flat_map(|it| it.classes());
+        for class in classes.filter(|it| !it.is_array() && !it.is_primitive()) {
             let _scope = thread.scope();
-            let id = self.class(log, class, None) as usize;
-            if class.loader.is_boot() && !class.is_trusted && !class.is_hidden {
-                log.classes[id].source = Location::of(class).map(|it| add_source(&mut self.sources, log, it));
+            let id = id_of(class).or_else(|| adds_classes.then(|| self.add_class(log, class, None)));
+            if let Some(id) = id.filter(|_| class.loader.is_boot() && !class.is_trusted && !class.is_hidden) {
+                log.classes[id as usize].source = Location::of(class).map(|it| add_source(&mut self.sources, log, it));
             }
         }
     }
 
     /// `path` and then `loader`, unless it is on the path already.
     pub fn extend(&mut self, log: &mut Log, path: Option<Id>, loader: LoaderRef) -> Option<Id> {
-        let loader = self.loader(log, loader);
-        if log.path(path).enumerate().any(|(index, it)| it == loader || index == LONGEST_PATH) {
-            return path;
-        }
-        Some(*self.paths.entry((path, loader)).or_insert_with(|| push(&mut log.paths, (path, loader))))
+        self.paths.get(&(path, loader)).copied().unwrap_or_else(|| {
+            let id = self.loader(log, loader);
+            let stays = log.path(path).enumerate().any(|(index, it)| it == id || index == LONGEST_PATH);
+            *self.paths.entry((path, loader)).or_insert(if stays {
+                path
+            } else {
+                Some(push(&mut log.paths, (path, id)))
+            })
+        })
     }
 
     pub fn unload(&mut self, log: &mut Log, dead: &HashSet<Ptr<Holder>>, now: Time) {
-        for id in dead.iter().flat_map(|holder| holder.classes()).filter_map(|class| self.classes.remove(&class)) {
+        for id in dead.iter().flat_map(|holder| holder.classes()).filter_map(id_of) {
             log.classes[id as usize].fate = Fate::Unloaded(now);
         }
         for id in dead.iter().filter_map(|holder| self.loaders.remove(&holder.loader.get()?)) {
             log.loaders[id as usize].fate = Fate::Unloaded(now);
         }
+        self.paths.clear();
     }
+}
+
+fn id_of(class: ClassRef) -> Option<Id> {
+    class.log_number.load(Relaxed).checked_sub(1)
 }
 
 fn add_source(sources: &mut HashMap<Location, Id>, log: &mut Log, location: Location) -> Id {

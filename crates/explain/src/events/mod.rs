@@ -149,6 +149,13 @@ impl Texts {
         self.ends.len() as Id - 1
     }
 
+    /// Adds the binary form of an internal name.
+    fn add_dotted(&mut self, name: &[u8]) -> Id {
+        let mut dotted = name.to_vec();
+        dotted.iter_mut().for_each(|byte| *byte = if *byte == b'/' { b'.' } else { *byte });
+        self.add(&String::from_utf8(dotted).unwrap_or_else(|_| class_loader::describe::dotted(name)))
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &str> {
         (0..self.ends.len() as Id).map(|id| &self[id])
     }

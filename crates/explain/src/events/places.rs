@@ -50,22 +50,30 @@ impl Survey {
                     classes += 1;
                     let namesakes = by_name.get(name.as_bytes()).map_or(&[][..], Vec::as_slice);
                     let records = namesakes.iter().map(|&id| (id, &log.classes[id as usize]));
-                    // A loader that does not say where its class is from may have read this very file.
-                    let may_be_used =
-                        |it: &super::ClassRecord| it.source.map_or(it.loader == loader, |it| Some(it) == source);
-                    if records.clone().any(|(_, it)| may_be_used(it)) {
+                    if source.is_some() && records.clone().any(|(_, it)| it.source == source) {
                         return;
                     }
                     for (class, record) in records.filter(|(_, it)| is_relative(it.loader)) {
-                        let differs =
-                            entry.contents.class(name).zip(record.fate.alive()).map(|(its, used)| its != *used.bytes);
-                        survey.hidden.push(HiddenCopy { class, place, differs });
+                        let differs = record.fate.alive().and_then(|used| differs(&entry.contents, name, &used.bytes));
+                        // A loader that does not say where its class is from may have read this very file.
+                        if record.source.is_some() || differs == Some(true) {
+                            survey.hidden.push(HiddenCopy { class, place, differs });
+                        }
                     }
                 });
                 survey.places.push(Place { loader, entry, classes, used: source.map_or(0, |it| uses[it as usize]) });
             }
         }
         survey
+    }
+}
+
+fn differs(contents: &Contents, name: &str, used: &[u8]) -> Option<bool> {
+    match contents {
+        Contents::Jar { jar, prefixes } if prefixes == &[""] && jar.lists(&format!("{name}.class"), used) => {
+            Some(false)
+        }
+        _ => Some(contents.class(name)? != used),
     }
 }
 

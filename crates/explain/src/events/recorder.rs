@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use class_loader::events::{Listener, Step};
-use class_loader::{Definition, Observer, describe};
+use class_loader::{Definition, Observer};
 use hashbrown::HashSet;
 use heap::Ptr;
 use method_area::{Class, ClassRef, Holder, LoaderRef, Symbol};
@@ -24,7 +24,8 @@ use crate::peek;
 /// A program can repeat a search that defines nothing for ever, so only this many are kept.
 const MAX_FRUITLESS: u64 = 200_000;
 
-struct Shared(Mutex<Option<Recorder>>);
+/// The tracks are by `Thread::id`.
+struct Shared(Mutex<Option<(Recorder, Vec<Track>)>>);
 
 static RECORDER: Shared = Shared(Mutex::new(None));
 
@@ -33,8 +34,6 @@ struct Recorder {
     log: Log,
     catalog: Catalog,
     causes: Causes,
-    /// By `Thread::id`.
-    tracks: Vec<Track>,
     fruitless: u64,
 }
 
@@ -43,6 +42,8 @@ struct Track {
     /// The kernel's ID tells apart the threads that have had the same `Thread::id`.
     os_id: i32,
     thread: Id,
+    /// The first thread has no name for a while.
+    is_named: bool,
     steps: Vec<Open>,
     /// When the thread last began or ended a span, or consulted a loader for a `loadClass`.
     last_seen: Time,
@@ -66,24 +67,27 @@ enum Role {
 }
 
 pub fn start() {
-    let (log, catalog, causes, tracks) = Default::default();
-    *RECORDER.0.lock() = Some(Recorder { started: Instant::now(), log, catalog, causes, tracks, fruitless: 0 });
+    let (log, catalog, causes) = Default::default();
+    *RECORDER.0.lock() = Some((Recorder { started: Instant::now(), log, catalog, causes, fruitless: 0 }, Vec::new()));
     class_loader::events::listen(&RECORDER);
     class_loader::observe(&RECORDER);
 }
 
-/// The log, with every class that is loaded. `None` if there is no recording, or no longer.
-pub fn stop(thread: &Thread) -> Option<Log> {
-    let mut recorder = RECORDER.0.lock().take()?;
-    recorder.log.end = recorder.now();
-    for id in 0..recorder.tracks.len() {
-        let mut track = std::mem::take(&mut recorder.tracks[id]);
-        // Another thread's stack cannot be read now.
-        recorder
-            .settle(&mut track, |anchor| id == thread.id as usize && anchor.is_some_and(|it| it.is_on_stack(thread)));
-    }
-    let Recorder { mut log, mut catalog, .. } = recorder;
-    catalog.complete(&mut log, thread);
+/// The log. `None` if there is no recording, or no longer.
+/// Only if it `is_whole` does it have the classes of the start-up image that no step has named.
+pub fn stop(thread: &Thread, is_whole: bool) -> Option<Log> {
+    let Recorder { mut log, mut catalog, .. } = thread.mutator.stop_the_world(|_| {
+        let (mut recorder, tracks) = RECORDER.0.lock().take()?;
+        recorder.log.end = recorder.now();
+        for (id, mut track) in (0..).zip(tracks) {
+            let owner = Thread::with_id(id).filter(|it| it.os_id.load(Relaxed) == track.os_id);
+            recorder.settle(&mut track, |anchor| {
+                anchor.zip(owner.as_ref()).is_some_and(|(it, owner)| it.is_on_stack(owner))
+            });
+        }
+        Some(recorder)
+    })?;
+    catalog.complete(&mut log, thread, is_whole);
     log.spans.iter_mut().filter(|span| span.end == 0).for_each(|span| span.end = log.end);
     Some(log)
 }
@@ -92,11 +96,15 @@ impl Shared {
     /// The lock is never held at a safepoint, so the collector can take it too.
     fn with(&self, thread: &Thread, action: impl FnOnce(&mut Recorder, &mut Track)) {
         let _scope = thread.scope();
-        if let Some(recorder) = &mut *self.0.lock() {
-            let mut track = recorder.take_track(thread);
-            action(recorder, &mut track);
-            recorder.tracks[thread.id as usize] = track;
+        let Some((recorder, tracks)) = &mut *self.0.lock() else { return };
+        if tracks.len() <= thread.id as usize {
+            tracks.resize_with(thread.id as usize + 1, Track::default);
         }
+        let track = &mut tracks[thread.id as usize];
+        if track.os_id != thread.os_id.load(Relaxed) || !track.is_named {
+            recorder.introduce(track, thread);
+        }
+        action(recorder, track);
     }
 }
 
@@ -116,7 +124,7 @@ impl Listener for Shared {
 
 impl Observer for Shared {
     fn unloading(&self, dead: &HashSet<Ptr<Holder>>) {
-        if let Some(recorder) = &mut *self.0.lock() {
+        if let Some((recorder, _)) = &mut *self.0.lock() {
             let now = recorder.now();
             recorder.catalog.unload(&mut recorder.log, dead, now);
             recorder.causes = Causes::default();
@@ -142,19 +150,16 @@ impl Recorder {
         self.started.elapsed().as_nanos() as Time
     }
 
-    fn take_track(&mut self, thread: &Thread) -> Track {
-        let (id, os_id) = (thread.id as usize, thread.os_id.load(Relaxed));
-        self.tracks.resize_with(self.tracks.len().max(id + 1), Track::default);
-        let mut track = std::mem::take(&mut self.tracks[id]);
+    #[cold]
+    fn introduce(&mut self, track: &mut Track, thread: &Thread) {
+        let os_id = thread.os_id.load(Relaxed);
         if track.os_id != os_id {
-            self.settle(&mut track, |_| false);
-            track = Track { os_id, thread: push(&mut self.log.threads, String::new()), ..Track::default() };
+            self.settle(track, |_| false);
+            *track = Track { os_id, thread: push(&mut self.log.threads, String::new()), ..Track::default() };
         }
-        let name = &mut self.log.threads[track.thread as usize];
-        if name.is_empty() {
-            *name = thread.java_object().and_then(|it| peek::string(it, "name")).unwrap_or_default();
+        if let Some(name) = thread.java_object().and_then(|it| peek::string(it, "name")) {
+            (self.log.threads[track.thread as usize], track.is_named) = (name, true);
         }
-        track
     }
 
     fn begin(&mut self, track: &mut Track, thread: &Thread, step: Step) {
@@ -199,7 +204,7 @@ impl Recorder {
     fn open(&mut self, track: &mut Track, kind: Kind, name: &[u8], class: Option<Id>, cause: Cause) -> Id {
         let name = match class {
             Some(class) => self.log.classes[class as usize].name,
-            None => self.log.texts.add(&describe::dotted(name)),
+            None => self.log.texts.add_dotted(name),
         };
         let depth = track.steps.last().map_or(0, |outer| self.log.spans[outer.span as usize].depth + 1);
         track.last_seen = self.now();
@@ -214,10 +219,9 @@ impl Recorder {
 
     fn consult(&mut self, track: &mut Track, thread: &Thread, loader: LoaderRef, name: &[u8]) {
         self.settle(track, |anchor| anchor.is_none_or(|it| it.is_on_stack(thread)));
-        let found = loader.find(name);
         let span = match track.search_for(name) {
             Some(span) => span,
-            None if found.is_some() => return,
+            None if loader.find(name).is_some() => return,
             None => {
                 let (cause, anchor) = self.causes.read(thread, &mut self.log.texts, false);
                 // A loop has come round to the same call again.
@@ -231,7 +235,7 @@ impl Recorder {
         self.add_to_path(span, loader);
         if matches!(track.steps.last(), Some(Open { role: Role::CalledSearch(..), .. })) {
             track.last_seen = self.now();
-            if let Some(class) = found {
+            if let Some(class) = loader.find(name) {
                 track.steps.pop();
                 self.note_class(span, class);
                 self.close(span, track.last_seen);

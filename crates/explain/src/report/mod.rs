@@ -28,10 +28,19 @@ const SCRIPTS: &str = concat!(
 const MAX_STATICS: usize = 5;
 const CHUNK: usize = 64 << 10;
 
-pub fn write(thread: &Thread, log: &Log, command: &str, file: &mut impl Write) -> io::Result<()> {
-    let survey = Survey::of(log, |_| true);
+pub fn write(thread: &Thread, log: &Log, command: &str, file: &mut (impl Write + Send)) -> io::Result<()> {
     file.write_all(HEAD.as_bytes())?;
     file.write_all(br#"<script type="application/json" id="data">"#)?;
+    // Only this thread may read objects. Meanwhile another writes the rest.
+    let mut classes = Vec::new();
+    std::thread::scope(|scope| {
+        let steps = scope.spawn(|| write_steps(log, command, file));
+        write_classes(thread, log, &mut classes).and(steps.join().expect("writing does not panic"))
+    })?;
+    [&classes, &b"}</script>\n"[..], SCRIPTS.as_bytes()].into_iter().try_for_each(|part| file.write_all(part))
+}
+
+fn write_steps(log: &Log, command: &str, file: &mut impl Write) -> io::Result<()> {
     let mut page = Page { json: Json::default(), file };
     page.json.raw(r#"{"run":"#).value((command, class_loader::settings().jdk_feature, log.end, log.left_out));
     page.rows("reasons", Reason::WORDS, |json, words| json.value(words))?;
@@ -40,14 +49,16 @@ pub fn write(thread: &Thread, log: &Log, command: &str, file: &mut impl Write) -
     page.rows("sources", &log.sources, |json, source| json.value(source.to_string()))?;
     page.rows("loaders", &log.loaders, |json, it| json.value((&it.name, it.parent, it.fate.unloaded())))?;
     page.rows("paths", &log.paths, |json, path| json.value(path))?;
+    page.rows("spans", &log.spans, span)?;
+    page.flush()
+}
+
+fn write_classes(thread: &Thread, log: &Log, file: &mut impl Write) -> io::Result<()> {
+    let (survey, mut page) = (Survey::of(log, |_| true), Page { json: Json::default(), file });
     page.rows("places", &survey.places, place)?;
     page.rows("hidden", &survey.hidden, |json, copy| json.value((copy.class, copy.place, copy.differs)))?;
-    page.rows("spans", &log.spans, span)?;
     page.rows("classes", &log.classes, |json, record| class(json, thread, record))?;
-    page.json.raw("}");
-    page.flush()?;
-    file.write_all(b"</script>\n")?;
-    file.write_all(SCRIPTS.as_bytes())
+    page.flush()
 }
 
 struct Page<'a, W> {
@@ -123,7 +134,8 @@ fn class<'a>(json: &'a mut Json, thread: &Thread, record: &ClassRecord) -> &'a m
     let _scope = thread.scope();
     let common: (Id, Id, Option<Id>, u32, u8) = (name, loader, source, file_size, is_preloaded.into());
     let Some(class) = fate.alive() else { return json.value((common, fate.unloaded())) };
-    let statics = || class.fields().filter(|field| field.is_static());
+    // Reading the fields of all the image's classes would cost a short run more than recording does.
+    let statics = || class.fields().take_while(|_| !is_preloaded).filter(|field| field.is_static());
     let shown: Vec<_> = statics().take(MAX_STATICS).map(|it| (mutf8::to_string(it.name()), value(class, it))).collect();
     let instance_size = (!class.is_interface() && !class.is_abstract()).then_some(class.layout.size);
     let entry = (class.offset(), class.superclass.map(Ptr::offset), class.state() as u8, instance_size);

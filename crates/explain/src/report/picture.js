@@ -41,6 +41,7 @@ function pictureOf(subject) {
   const mirror = box(RIGHT, TOP, `java.lang.Class, ${mirrorSize} bytes`, address(mirrorReference * 8), [
     ["class entry"], ["classLoader", subject.loader.parent ? `→ ${subject.loader.name}` : "null"],
     ...subject.statics.map(([name, value]) => [`static ${name}`, value]), ...(more ? [[`and ${plural(more, "more static")}`, ""]] : []),
+    ...(subject.isPreloaded ? [["static fields", "not recorded"]] : []),
   ]);
   const above = superclass && box(LEFT, entry.bottom + 14, superclass.name, address(superOffset), []);
   const instance = instanceSize && box(RIGHT, mirror.bottom + 14, "any instance", `${instanceSize} bytes`, [["class word"]]);

@@ -191,7 +191,11 @@ impl Launcher {
             Command::Run { launch: Launch::Class(name), .. } => Some(name),
             Command::Run { launch: Launch::Jar(path), .. } => {
                 let manifest = Jar::open(path).and_then(|jar| jar.manifest()).ok().flatten();
-                manifest.and_then(|manifest| Some(manifest.get("Main-Class")?.trim().to_owned()))
+                let attribute = |name| manifest.as_ref().and_then(|manifest| manifest.get(name));
+                let granted =
+                    ["Add-Exports", "Add-Opens"].into_iter().filter_map(attribute).flat_map(str::split_whitespace);
+                self.vm_options.extend(granted.map(|package| format!("--add-exports={package}=ALL-UNNAMED")));
+                attribute("Main-Class").map(|name| name.trim().to_owned())
             }
             Command::Run { .. } => return Err(Exit::error("--check-class-path takes a main class, -jar, or neither")),
             _ => None,

@@ -17,7 +17,6 @@ public class Leaks {
     record Link(Object next) {}
 
     static Object chain, longWay, soft, weak;
-    static final ThreadLocal<Object> local = new ThreadLocal<>();
 
     static Object plugin(String name) throws Exception {
         var loader = new URLClassLoader(name, new URL[] {Path.of("plugin.jar").toUri().toURL()}, null);
@@ -30,6 +29,7 @@ public class Leaks {
 
     static void leak() throws Exception {
         Cache.entries.put(3, plugin("cache"));
+        ((URLClassLoader) Cache.entries.get(3).getClass().getClassLoader()).close();
         longWay = linked(10, Cache.entries.get(3));
         chain = linked(50, plugin("chain").getClass());
         soft = new SoftReference<>(plugin("soft"));
