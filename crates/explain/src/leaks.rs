@@ -19,6 +19,8 @@ const WIDTH: usize = 110;
 pub fn find(thread: &Thread) -> String {
     let _scope = thread.scope();
     thread.mutator.stop_the_world(|_| {
+        // A monitor holds its object until a collection finds it idle.
+        thread::deflate_idle_monitors();
         let roots = roots();
         let class_loader = globals().boot_loader().find(b"java/lang/ClassLoader").expect("loaded at boot");
         let groups: Vec<Vec<Ref>> = roots.iter().map(|group| group.iter().map(|it| it.0).collect()).collect();
@@ -72,7 +74,7 @@ fn roots() -> [Vec<(Ref, Option<String>)>; 2] {
             passing.push((method.class.layout.mirror.get(), Some(format!("running {place}"))));
         }
     }
-    passing.extend(global_roots().into_iter().map(|root| (root, Some("a global reference of native code".to_owned()))));
+    passing.extend(global_roots().into_iter().map(|root| (root, Some("native code, or a monitor in use".to_owned()))));
     [lasting, passing]
 }
 

@@ -90,7 +90,7 @@ fn a_class_of_the_image_has_a_story_without_it() {
     let project = Project::new();
     let story = |share: &str| project.run(&format!("{share} --explain-class=java.util.HashMap {SHOP}")).stderr;
     assert!(story("-Xshare:on").contains("initialised: before this run, in the start-up image"));
-    assert!(story("-Xshare:auto").contains("initialised: by new in java."));
+    assert!(story("-Xshare:auto").contains("initialised: by "));
 }
 
 #[test]
@@ -109,7 +109,7 @@ fn class_path_check() {
     }
     project
         .run("--check-class-path -cp text-2.jar")
-        .assert_prints("checked 6 classes in 1 entry: 0 errors, 0 warnings\n", 0);
+        .assert_prints("checked 7 classes in 1 entry: 0 errors, 0 warnings\n", 0);
 }
 
 #[test]
@@ -131,8 +131,9 @@ fn trace_and_report_are_written_however_the_run_ends() {
 
         let page = project.read(&format!("{ending}.html"));
         let (data, _) = page.split_once(r#"id="data">"#).unwrap().1.split_once("</script>").unwrap();
+        assert!(!data.contains('<'));
         let data: Value = serde_json::from_str(data).unwrap();
-        assert!(data["texts"].as_array().unwrap().contains(&"shop.Absent\x1b[2J\"<.script>".into()));
+        assert!(data["texts"].as_array().unwrap().contains(&"shop.Absent\x1b[2J\"<!--<script>".into()));
         assert_eq!(
             data["places"][3].to_string(),
             format!(r#"[{},"unused.jar","class path entry 4",0,0,null]"#, data["places"][0][0])

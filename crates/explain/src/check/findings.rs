@@ -26,19 +26,21 @@ pub enum Kind {
     Unverifiable,
     Incompatible,
     // The rest break nothing by themselves.
+    OptionalClass,
     Uncalled,
     Duplicate,
     UnusableEntry,
 }
 
 /// By [`Kind`]: its name in JSON, how the text starts, and how it starts each referrer.
-const NAMES: [(&str, &str, &str); 9] = [
+const NAMES: [(&str, &str, &str); 10] = [
     ("missing-class", "missing class", "needed by "),
     ("missing-method", "missing method", "needed by "),
     ("missing-field", "missing field", "needed by "),
     ("unimplemented-methods", "methods that are called are not implemented in", ""),
     ("unverifiable-class", "verification fails for", ""),
     ("linkage-error", "would throw", "in "),
+    ("optional-class", "a static initialiser tests for the missing class", "needed by "),
     ("uncalled-methods", "methods that the class path never calls are not implemented in", ""),
     ("duplicate-classes", "has classes that differ from those used, which are in", ""),
     ("unusable-entry", "is ignored:", ""),
@@ -108,7 +110,7 @@ fn shorten(message: &str) -> (&str, Option<String>) {
 
 /// The linkage errors that handlers catch by name, a bit for each. `Error` and `Throwable` are not among them: code
 /// catches those to report them.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Guard(u16);
 
 const GUARDED: [&str; 10] = [
@@ -170,7 +172,7 @@ type Referrers = BTreeMap<(bool, String), Referrer>;
 pub struct Findings(BTreeMap<Option<usize>, BTreeMap<Fault, Referrers>>);
 
 fn breaks(fault: &Fault, referrers: &Referrers) -> bool {
-    fault.kind < Kind::Uncalled && referrers.keys().any(|(is_caught, _)| !is_caught)
+    fault.kind < Kind::OptionalClass && referrers.keys().any(|(is_caught, _)| !is_caught)
 }
 
 fn severity(fault: &Fault, referrers: &Referrers) -> &'static str {
@@ -194,6 +196,23 @@ impl Findings {
     pub fn merge(&mut self, other: Findings) {
         for (entry, faults) in other.0 {
             faults.into_iter().for_each(|(fault, referrers)| self.add_plain(entry, fault).extend(referrers));
+        }
+    }
+
+    /// Libraries find out once whether an optional class is there, by catching its absence or by its name, and then
+    /// use it under a flag.
+    pub fn excuse_probed_classes(&mut self, is_mentioned: impl Fn(&str) -> bool) {
+        let is_probe = |((is_caught, _), referrer): (&(bool, String), &Referrer)| {
+            *is_caught && referrer.chain.last().is_some_and(|method| method.name() == b"<clinit>")
+        };
+        for faults in self.0.values_mut() {
+            let is_probed = |fault: &Fault, referrers: &mut Referrers| {
+                fault.kind == Kind::MissingClass && (is_mentioned(&fault.subject) || referrers.iter().any(is_probe))
+            };
+            let probed: Vec<_> = faults.extract_if(.., is_probed).collect();
+            faults.extend(
+                probed.into_iter().map(|(fault, referrers)| (Fault { kind: Kind::OptionalClass, ..fault }, referrers)),
+            );
         }
     }
 

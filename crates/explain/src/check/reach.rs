@@ -24,7 +24,8 @@ struct Reach<'r, 'c> {
     /// Each reached method, with the one that reached it first.
     callers: HashMap<MethodRef, Option<MethodRef>>,
     loaded: HashSet<ClassRef>,
-    failed: HashSet<&'static [u8]>,
+    failed: HashSet<(&'static [u8], Guard)>,
+    mentioned: HashSet<&'static [u8]>,
     initialized: HashSet<ClassRef>,
     /// By supertype: the instantiated classes, and the calls on them.
     instances: HashMap<ClassRef, Vec<ClassRef>>,
@@ -41,9 +42,10 @@ pub fn check_from(checker: &mut Checker, main: &str) {
         Err(fault) if fault.is_absence_of(&name) => return checker.findings.add(None, fault, command_line),
         Err(fault) => return checker.report_unloadable(&name, fault, &command_line),
     };
-    let (queues, callers, loaded, failed, initialized, instances, calls) = Default::default();
+    let (queues, callers, loaded, failed, mentioned, initialized, instances, calls) = Default::default();
     let providers = checker.path.providers();
-    let mut reach = Reach { checker, queues, callers, loaded, failed, initialized, instances, calls, providers };
+    let mut reach =
+        Reach { checker, queues, callers, loaded, failed, mentioned, initialized, instances, calls, providers };
 
     let start = (None, Guard::default());
     reach.add(Effect::Initialize(class), start);
@@ -61,6 +63,7 @@ pub fn check_from(checker: &mut Checker, main: &str) {
         reach.follow(effect, origin);
     }
     progress("");
+    reach.checker.findings.excuse_probed_classes(|name| reach.mentioned.contains(&*to_mutf8(name)));
 }
 
 impl Reach<'_, '_> {
@@ -77,7 +80,7 @@ impl Reach<'_, '_> {
     fn follow(&mut self, effect: Effect, origin: Origin) {
         match effect {
             Effect::Load { class, is_literal } if !class.is_primitive() => self.load(class, is_literal, origin),
-            Effect::FailToLoad(name) if self.failed.insert(name) => {
+            Effect::FailToLoad(name) if self.failed.insert((name, origin.1)) => {
                 let context = self.context(origin);
                 _ = self.checker.load(name).map_err(|fault| self.checker.report_unloadable(name, fault, &context));
             }
@@ -88,6 +91,7 @@ impl Reach<'_, '_> {
             Effect::Call(method) if !method.class.is_trusted && !self.callers.contains_key(&method) => {
                 self.enter(method, origin)
             }
+            Effect::Mention(text) => _ = self.mentioned.insert(text),
             Effect::Dispatch(named, method) => self.dispatch(named, method, origin),
             // Whether a class that is looked up by name is optional, only the program knows.
             Effect::Reflect(name) => {

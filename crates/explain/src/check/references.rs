@@ -27,6 +27,8 @@ pub enum Effect {
     Dispatch(ClassRef, MethodRef),
     /// `Class.forName` of this literal.
     Reflect(&'static [u8]),
+    /// A static initialiser has this literal.
+    Mention(&'static [u8]),
 }
 
 struct Scan<'s, 'c> {
@@ -203,6 +205,9 @@ impl Scan<'_, '_> {
         let pool = self.method.class.pool();
         match self.constant(index)? {
             Constant::Class(_) => self.class(index, true).map(drop),
+            Constant::String(text) => {
+                (self.method.name() == b"<clinit>").then(|| self.effect(Effect::Mention(pool.utf8(text))))
+            }
             Constant::MethodType(descriptor) => self.types(pool.utf8(descriptor)),
             Constant::MethodHandle { kind, reference } => self.method_handle(kind, reference),
             Constant::Dynamic { bootstrap, name_and_type } | Constant::InvokeDynamic { bootstrap, name_and_type } => {

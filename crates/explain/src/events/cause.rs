@@ -24,7 +24,8 @@ const GO_BETWEENS: [&[u8]; 10] = [
     b"jdk/internal/reflect/",
     b"sun/reflect/",
 ];
-const LOADER_METHODS: [&[u8]; 4] = [b"loadClass", b"findClass", b"findLoadedClass", b"defineClass"];
+/// Parts of the names of the methods in which a loader does its work.
+const LOADER_METHODS: [&str; 5] = ["loadClass", "LoadClass", "findClass", "findLoadedClass", "defineClass"];
 
 /// One call or instruction, for as long as its frame has not moved on.
 #[derive(Clone, Copy, PartialEq)]
@@ -32,18 +33,26 @@ pub struct Anchor {
     frame: usize,
     method: MethodRef,
     bci: u16,
+    /// How many methods were running above it.
+    height: usize,
 }
 
 impl Anchor {
+    /// Whether `later` is the same call made again, rather than a request from further inside it.
+    pub fn is_repeated_by(self, later: Anchor) -> bool {
+        later.height <= self.height && Anchor { height: self.height, ..later } == self
+    }
+
     pub fn is_on_stack(self, thread: &Thread) -> bool {
-        anchors(thread).take_while(|it| it.frame >= self.frame).any(|it| it == self)
+        anchors(thread).take_while(|it| it.frame >= self.frame).any(|it| Anchor { height: self.height, ..it } == self)
     }
 }
 
 fn anchors(thread: &Thread) -> impl Iterator<Item = Anchor> {
-    thread.java_frames().flat_map(|(frame, code, site)| {
-        code.activations(site).map(move |(method, bci)| Anchor { frame: frame.fp.addr(), method, bci })
-    })
+    let all = thread
+        .java_frames()
+        .flat_map(|(frame, code, site)| code.activations(site).map(move |it| (frame.fp.addr(), it)));
+    all.enumerate().map(|(height, (frame, (method, bci)))| Anchor { frame, method, bci, height })
 }
 
 /// The texts that have been made for places in code. It is emptied when classes are unloaded.
@@ -91,7 +100,7 @@ fn is_go_between(method: MethodRef) -> bool {
     let is_loader = || class.ancestry().any(|it| it.name() == b"java/lang/ClassLoader");
     is_library && name != b"<clinit>"
         || class.is_hidden
-        || LOADER_METHODS.iter().any(|start| name.starts_with(start)) && is_loader()
+        || is_loader() && str::from_utf8(name).is_ok_and(|name| LOADER_METHODS.iter().any(|part| name.contains(part)))
 }
 
 /// `getstatic in Shop.total, line 12` or `Class.forName in Shop.open, line 5`, and whether it is the first kind.

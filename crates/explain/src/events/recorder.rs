@@ -225,7 +225,9 @@ impl Recorder {
             None => {
                 let (cause, anchor) = self.causes.read(thread, &mut self.log.texts, false);
                 // A loop has come round to the same call again.
-                self.settle(track, |earlier| earlier != anchor);
+                self.settle(track, |earlier| {
+                    earlier.zip(anchor).is_some_and(|(earlier, later)| !earlier.is_repeated_by(later))
+                });
                 let span = self.open(track, Kind::Load, name, None, cause);
                 let role = Role::CalledSearch(name.to_vec(), anchor);
                 track.steps.push(Open { span, role, is_part: false, top: (0, 0) });

@@ -7,7 +7,10 @@ const KINDS = ["load", "link", "initialize"];
 const OUTCOMES = ["done", "defined", "not found", "unseen", "unfinished"];
 const STATES = ["loaded", "linked", "erroneous", "being initialised", "initialised"];
 
-const loaders = data.loaders.map(([name, parent, unloaded]) => ({ name, parent, unloaded, children: [], count: 0 }));
+const withoutPackage = name => name.replace(/^(→ )?[\w$.]+\./, "$1");
+const loaders = data.loaders.map(([name, parent, unloaded]) => (
+  { name: withoutPackage(name), parent, unloaded, children: [], count: 0 }
+));
 for (const loader of loaders) {
   loader.parent = loaders[loader.parent];
   loader.parent?.children.push(loader);

@@ -14,7 +14,8 @@ function pictureOf(subject) {
   function box(x, y, title, place, rows) {
     const middle = row => y + (row + 1.5) * ROW + 2;
     const line = (row, left, right, leftClass, rightClass) => {
-      left = shorten(left, right ? Math.max(18, COLUMNS - right.length - 1) : COLUMNS);
+      const room = right ? Math.max(18, COLUMNS - right.length - 1) : COLUMNS;
+      left = row < 0 ? shorten(left, room) : left.length > room ? left.slice(0, room - 1) + "…" : left;
       return [
         shape("text", { x: x + 9, y: middle(row) + 4, class: leftClass }, left),
         shape("text", { x: x + WIDTH - 9, y: middle(row) + 4, class: rightClass, "text-anchor": "end" }, shorten(right ?? "", COLUMNS - left.length - 1), shape("title", {}, right)),
@@ -40,7 +41,8 @@ function pictureOf(subject) {
   const more = staticCount - subject.statics.length;
   const mirror = box(RIGHT, TOP, `java.lang.Class, ${mirrorSize} bytes`, address(mirrorReference * 8), [
     ["class entry"], ["classLoader", subject.loader.parent ? `→ ${subject.loader.name}` : "null"],
-    ...subject.statics.map(([name, value]) => [`static ${name}`, value]), ...(more ? [[`and ${plural(more, "more static")}`, ""]] : []),
+    ...subject.statics.map(([name, value]) => [`static ${name}`, value.startsWith("→") ? withoutPackage(value) : value]),
+    ...(more ? [[`and ${plural(more, "more static")}`, ""]] : []),
     ...(subject.isPreloaded ? [["static fields", "not recorded"]] : []),
   ]);
   const above = superclass && box(LEFT, entry.bottom + 14, superclass.name, address(superOffset), []);

@@ -33,7 +33,7 @@ function storyOf(subject) {
       ...["loaded", "linked", "initialised"].map(stage),
       ...requestRows,
       subject.unloaded !== null && row("unloaded", `at ${duration(subject.unloaded)}`)),
-    subject.entry ? pictureOf(subject) : "",
+    subject.entry ? pictureOf(subject) : note("Its entry in the method area and its mirror on the heap were freed with it."),
   ];
 }
 

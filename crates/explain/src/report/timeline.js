@@ -66,7 +66,7 @@ const timeline = (() => {
     drawAxis(pen, colours);
     for (const { thread, top, lanes } of bands) {
       pen.fillStyle = colours.ink;
-      label(pen, thread.name, 0, top + 9.5, MARGIN - 8);
+      label(pen, thread.name.replace(/^(.{9}).{3,}(.{9})$/, "$1…$2"), 0, top + 9.5, MARGIN - 8);
       lanes.forEach((lane, depth) => drawLane(pen, colours, lane, top + depth * LANE));
     }
     pen.fillStyle = colours.ink;

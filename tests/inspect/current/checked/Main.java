@@ -31,6 +31,14 @@ public class Main {
         static Text.Font heading() { return new Text.Bold(); }
     }
 
+    static class Logs {
+        static final boolean IS_THERE = isThere("lib.Text$Log");
+
+        static boolean isThere(String name) {
+            return Logs.class.getResource("/" + name.replace('.', '/') + ".class") != null;
+        }
+    }
+
     static void colour() {
         Text.Colours.enable();
     }
@@ -46,6 +54,10 @@ public class Main {
 
     public static void main(String[] args) {
         start();
+        if (Logs.IS_THERE) {
+            new Text.Log();
+        }
+        new Plain().apply(Text.describe(new Plain()));
         try {
             colour();
         } catch (NoClassDefFoundError optional) {

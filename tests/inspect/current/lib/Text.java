@@ -10,6 +10,8 @@ public class Text {
 
     public static String pad(String text) { return text + " "; }
 
+    public static String describe(Style style) { return style.toString(); }
+
     public interface Style { String apply(String text); }
 
     public static class Font {}
@@ -17,6 +19,8 @@ public class Text {
     public static class Bold extends Font {}
 
     public static class Base {}
+
+    public static class Log {}
 
     public static class Colours {
         public static void enable() {}

@@ -43,7 +43,7 @@ public class Shop {
         Class.forName("lib.Text");
         Class.forName("shop.Shop$Shelf");
         Shop.class.getClassLoader().loadClass("shop.Shop$Lazy");
-        for (String name : new String[] {"shop.Absent", "shop.Absent\u001b[2J\"</script>"}) {
+        for (String name : new String[] {"shop.Absent", "shop.Absent\u001b[2J\"<!--<script>"}) {
             try {
                 Shop.class.getClassLoader().loadClass(name);
             } catch (ClassNotFoundException expected) {

@@ -6,10 +6,14 @@ public class Text {
 
     public String pad(String text) { return text + " "; }
 
+    public static String describe(Style style) { return style.name(); }
+
     public interface Style {
         String apply(String text);
 
         String name();
+
+        int weight();
     }
 
     public static class Font {}
