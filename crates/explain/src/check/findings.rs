@@ -80,7 +80,8 @@ impl Fault {
             (VERIFY, _) => {
                 let lines =
                     message.lines().map(str::trim).filter(|it| !matches!(*it, "Exception Details:" | "Reason:"));
-                let note = lines.collect::<Vec<_>>().join(" ").replace(" Location:", " in");
+                let note =
+                    lines.collect::<Vec<_>>().join(" ").replace(" Location:", " in").replace(" @", " at offset ");
                 (Kind::Unverifiable, describe::dotted(class), Some(note))
             }
             _ => {
