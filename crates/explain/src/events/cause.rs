@@ -55,10 +55,13 @@ fn anchors(thread: &Thread) -> impl Iterator<Item = Anchor> {
     all.enumerate().map(|(height, (frame, (method, bci)))| Anchor { frame, method, bci, height })
 }
 
+/// An instruction, and the go-between that it calls if it does.
+type Action = (MethodRef, u16, Option<MethodRef>);
+
 /// The texts that have been made for places in code. It is emptied when classes are unloaded.
 #[derive(Default)]
 pub struct Causes {
-    actions: HashMap<Option<(MethodRef, u16, Option<MethodRef>)>, (Id, bool)>,
+    actions: HashMap<Option<Action>, (Id, bool)>,
     origins: HashMap<(MethodRef, u16), Id>,
 }
 
@@ -68,7 +71,7 @@ impl Causes {
         let mut stack = anchors(thread).take(MAX_DEPTH);
         let (mut caller, mut callee) = (stack.next(), None);
         if caller.is_some_and(|top| top.method.is_native()) {
-            while let Some(outer) = stack.next() {
+            for outer in stack.by_ref() {
                 callee = caller.replace(outer).map(|it| it.method).filter(|it| !it.is_hidden()).or(callee);
                 if !is_go_between(outer.method) {
                     break;
@@ -104,7 +107,7 @@ fn is_go_between(method: MethodRef) -> bool {
 }
 
 /// `getstatic in Shop.total, line 12` or `Class.forName in Shop.open, line 5`, and whether it is the first kind.
-fn describe((method, bci, callee): (MethodRef, u16, Option<MethodRef>)) -> (String, bool) {
+fn describe((method, bci, callee): Action) -> (String, bool) {
     let instruction = method.bytecode().and_then(|code| Some(decode(code.bytecode, bci.into()).ok()?.0));
     let site = site(Activation { method, bci });
     match (callee, instruction.and_then(mnemonic)) {
