@@ -5,7 +5,7 @@
 use std::ffi::OsStr;
 use std::hash::BuildHasher;
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
@@ -18,6 +18,7 @@ const META_INF: &[u8] = b"META-INF/";
 const VERSIONS: &[u8] = b"META-INF/versions/";
 /// The lowest version that a multi-release jar can have a folder for.
 const BASE_RELEASE: u16 = 8;
+const FIRST_WITHOUT_INDEXES: u16 = 21;
 
 /// `T` is the result of a [`Check`].
 pub struct Index<T> {
@@ -26,6 +27,8 @@ pub struct Index<T> {
     /// A row for each file of each jar.
     files: HashTable<Place>,
     hasher: DefaultHashBuilder,
+    /// The jars that a jar index names, which the library passes over if they come up later.
+    aliases: Vec<PathBuf>,
 }
 
 enum Entry<T> {
@@ -69,7 +72,8 @@ fn widen(hash: u32) -> u64 {
 
 impl<T> Default for Index<T> {
     fn default() -> Self {
-        Self { entries: Vec::new(), folders: Vec::new(), files: HashTable::new(), hasher: Default::default() }
+        let (entries, folders, files, hasher, aliases) = Default::default();
+        Self { entries, folders, files, hasher, aliases }
     }
 }
 
@@ -82,6 +86,9 @@ impl<T: Send + 'static> Index<T> {
     /// Appends a jar, or a folder if the path ends in a slash. `release` picks the files of a multi-release jar.
     pub fn push(&mut self, path: &str, release: u16) -> Result<JarManifest, Unusual> {
         let entry = self.extent();
+        if self.aliases.iter().any(|alias| alias == Path::new(path)) {
+            return Err(Unusual);
+        }
         if path.ends_with('/') {
             // Like the JDK, stay with the folder that a link leads to now.
             self.entries.push(Entry::Folder(fs::canonicalize(path).unwrap_or_else(|_| path.into())));
@@ -105,8 +112,10 @@ impl<T: Send + 'static> Index<T> {
                     && is_same(name.get(name.len().saturating_sub(end.len())..), end)
             })
         };
-        if has_meta_file(b"/INDEX.LIST") {
-            return Err(Unusual);
+        // JDK 17 goes by a jar's index rather than by its `Class-Path`. Later releases ignore the index.
+        let has_index = release < FIRST_WITHOUT_INDEXES && has_meta_file(b"/INDEX.LIST");
+        if has_index {
+            self.aliases.extend(aliases_in_index(&jar, Path::new(path)).filter(|_| release != 0).ok_or(Unusual)?);
         }
         let is_signed = has_meta_file(b".SF");
 
@@ -121,7 +130,7 @@ impl<T: Send + 'static> Index<T> {
             }
         }
         self.entries.push(Entry::Jar { jar: ReadAhead::new(jar), is_signed });
-        Ok(JarManifest { class_path: manifest.get("Class-Path").map(str::to_owned), bytes })
+        Ok(JarManifest { class_path: manifest.get("Class-Path").filter(|_| !has_index).map(str::to_owned), bytes })
     }
 
     /// The places to try for `name`, from the entry `first` on, in order.
@@ -159,6 +168,16 @@ impl<T: Send + 'static> Index<T> {
             _ => Err(Unusual),
         }
     }
+}
+
+/// The paths in a jar's index, if each is this very jar or does not exist, as in the indexes that Maven writes.
+fn aliases_in_index(jar: &Jar, path: &Path) -> Option<Vec<PathBuf>> {
+    let (index, own) = (String::from_utf8(jar.read("META-INF/INDEX.LIST").ok()??).ok()?, fs::canonicalize(path).ok()?);
+    let alias = |name: &str| {
+        let named = path.parent().filter(|_| !name.contains([':', '%', '/']))?.join(name);
+        fs::canonicalize(&named).ok().is_none_or(|it| it == own).then_some(named)
+    };
+    index.lines().filter(|line| line.ends_with(".jar")).map(alias).collect()
 }
 
 /// The version in a name such as `META-INF/versions/11/a/B.class`, and the name that the file stands in for.

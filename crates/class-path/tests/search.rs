@@ -93,3 +93,15 @@ fn wildcards_stand_for_the_jars_of_one_folder() {
     let unchanged = format!("{lib}/*.jar:{lib}/absent/*:{lib}*");
     assert_eq!(expand_wildcards(&unchanged), unchanged);
 }
+
+#[test]
+fn a_jar_index_is_left_to_the_library_only_where_it_leads_elsewhere() {
+    put("indexed/other.jar", zip("A.class", b"a"));
+    let is_indexed = |named: &str, release| {
+        let index = format!("JarIndex-Version: 1.0\r\n\r\n{named}\r\na/b\r\n");
+        let path = put("indexed/own.jar", zip("META-INF/INDEX.LIST", index.as_bytes()));
+        minijvm_class_path::Index::<()>::default().push(path.to_str().unwrap(), release).is_ok()
+    };
+    assert!(is_indexed("own.jar", 17) && is_indexed("own-1.0.jar", 17));
+    assert!(!is_indexed("other.jar", 17) && is_indexed("other.jar", 21));
+}
