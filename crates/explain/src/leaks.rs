@@ -7,10 +7,11 @@ use heap::paths::{Edge, Path, global_roots, shortest_paths};
 use heap::{ARRAY_BASE, Object, Ref, Shape};
 use method_area::{Class, ClassRef, Loader, LoaderKind, globals};
 use parser::mutf8;
-use thread::{Activation, Thread, Value};
+use thread::{Activation, Thread};
 
 use crate::events::site;
 use crate::peek;
+use crate::search_path::is_closed;
 use crate::text::safe;
 
 const MAX_CLASSES: usize = 12;
@@ -41,8 +42,7 @@ pub fn find(thread: &Thread) -> String {
             _ = writeln!(text, "  loader {}", safe(&describe::loader(loader)));
             write_row(&mut text, "classes:", &classes(loader.holder.classes()), ",");
             write_row(&mut text, "held by:", &steps(names[path.root].clone(), path), " →");
-            let closed = peek::object(path.goal, "ucp").and_then(|it| peek::value(it, "closed"));
-            if matches!(closed, Some(Value::Int(1))) {
+            if is_closed(loader) {
                 text += "    note:    it has been closed\n";
             }
             if path.is_soft {

@@ -161,6 +161,13 @@ impl Contents {
         self.read(&format!("{name}.class"))
     }
 
+    /// The classes that a service file names.
+    pub fn providers(&self, file: &str) -> Vec<String> {
+        let text = String::from_utf8_lossy(&self.read(file).unwrap_or_default()).into_owned();
+        let names = text.lines().filter_map(|line| Some(line.split('#').next()?.trim().to_owned()));
+        names.filter(|name| !name.is_empty()).collect()
+    }
+
     /// The files of a folder or a jar, sorted.
     pub fn files(&self) -> Vec<String> {
         let mut files: Vec<String> = match self {

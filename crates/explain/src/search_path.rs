@@ -70,6 +70,11 @@ pub fn loaders() -> Vec<LoaderRef> {
     loaders
 }
 
+pub fn is_closed(loader: LoaderRef) -> bool {
+    let closed = || peek::value(peek::object(loader.object()?, "ucp")?, "closed");
+    closed().is_some_and(|closed| closed.int() != 0)
+}
+
 impl SearchPath {
     /// Opens every jar, so it is worth keeping.
     pub fn of(loader: LoaderRef) -> SearchPath {

@@ -61,7 +61,7 @@ impl Teller<'_> {
         let is_request = |span: &&Span| span.kind == Kind::Load && span.outcome != Outcome::Defined;
         let (requests, steps): (Vec<&Span>, Vec<&Span>) = spans.iter().copied().partition(is_request);
         let Some(id) = class else {
-            _ = writeln!(self.text, "minijvm: {}, where it was not loaded", safe(name));
+            _ = writeln!(self.text, "minijvm: requests for {} that gave no class", safe(name));
             return self.requests(&requests);
         };
         let (log, record) = (self.log, &self.log.classes[id as usize]);
@@ -106,8 +106,7 @@ impl Teller<'_> {
             let place = &self.survey.places[copy.place as usize];
             let loader = &log.loaders[place.loader as usize].name;
             let loader = if place.loader == record.loader { String::new() } else { format!(" of loader {loader}") };
-            let bytes =
-                copy.differs.map_or("", |differs| if differs { ", different bytes" } else { ", the same bytes" });
+            let bytes = if copy.differs { ", different bytes" } else { ", the same bytes" };
             format!("{}   {}{loader}{bytes}", place.entry.location, place.entry.role)
         });
         copies.collect::<Vec<_>>().iter().for_each(|copy| self.row("hidden", copy));

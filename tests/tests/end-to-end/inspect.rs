@@ -136,7 +136,7 @@ fn trace_and_report_are_written_however_the_run_ends() {
         assert!(data["texts"].as_array().unwrap().contains(&"shop.Absent\x1b[2J\"<!--<script>".into()));
         assert_eq!(
             data["places"][3].to_string(),
-            format!(r#"[{},"unused.jar","class path entry 4",0,0,null]"#, data["places"][0][0])
+            format!(r#"[{},"unused.jar","class path entry 4",null,0,null]"#, data["places"][0][0])
         );
     }
 

@@ -42,13 +42,12 @@ impl Listing {
 
     pub fn providers(&self) -> Vec<Provider> {
         // Some tools keep files of their own formats in that folder.
-        let is_name = |it: &&str| !it.is_empty() && it.chars().all(|c| c.is_alphanumeric() || "._$".contains(c));
+        let is_name = |it: &String| it.chars().all(|c| c.is_alphanumeric() || "._$".contains(c));
         let mut providers = Vec::new();
         for (entry, Entry { contents, .. }) in self.entries.iter().enumerate() {
             for file in contents.files().into_iter().filter(|file| file.starts_with(SERVICES)) {
-                let text = String::from_utf8_lossy(&contents.read(&file).unwrap_or_default()).into_owned();
                 let service = file[SERVICES.len()..].replace('.', "/");
-                for name in text.lines().filter_map(|line| line.split('#').next()).map(str::trim).filter(is_name) {
+                for name in contents.providers(&file).into_iter().filter(is_name) {
                     providers.push(Provider { entry, service: service.clone(), name: name.replace('.', "/") });
                 }
             }

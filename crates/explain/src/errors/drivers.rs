@@ -11,7 +11,6 @@ use thread::{Activation, Thread};
 
 use super::evidence::{Failure, loader_with};
 use super::explanation::{Explanation, MAX_SHOWN, clauses};
-use super::not_found::providers;
 use super::outline::{Outline, World};
 use super::survey::{Place, Survey, dotted, file_of, frame_row, path_name};
 use super::whereabouts::{advise_on_jar, nearby_jars};
@@ -141,13 +140,16 @@ fn unregistered(
     url: Option<&str>,
     was_cut_short: bool,
 ) {
-    let listed: Vec<String> = places.iter().flat_map(|place| providers(place, SERVICE_FILE)).collect();
+    let listed: Vec<String> = places.iter().flat_map(|place| place.contents.providers(SERVICE_FILE)).collect();
     let mut shown: Vec<String> = drivers.iter().map(|driver| driver.to_string()).collect();
     for (name, place) in driver_classes(survey, places) {
         let is_listed = listed.contains(&name);
         // A jar that has registered a driver often has others, for old names or for pools.
-        let has_registered =
-            providers(place, SERVICE_FILE).iter().any(|it| drivers.iter().any(|driver| driver.to_string() == *it));
+        let has_registered = place
+            .contents
+            .providers(SERVICE_FILE)
+            .iter()
+            .any(|it| drivers.iter().any(|driver| driver.to_string() == *it));
         if shown.contains(&name) || shown.len() >= drivers.len() + MAX_SHOWN || !is_listed && has_registered {
             continue;
         }
@@ -191,7 +193,7 @@ fn driver_classes<'p>(survey: &Survey, places: &'p [Place]) -> Vec<(String, &'p 
     let (mut found, mut unlikely) = (Vec::new(), 0);
     for place in places {
         let world = World { survey, loader: place.loader, preferred: Some(place) };
-        let listed = providers(place, SERVICE_FILE);
+        let listed = place.contents.providers(SERVICE_FILE);
         for name in place.contents.files().iter().filter_map(|file| file.strip_suffix(".class")) {
             let is_likely = name.contains("Driver") || name.ends_with("JDBC") || listed.contains(&dotted(name));
             unlikely += usize::from(!is_likely);

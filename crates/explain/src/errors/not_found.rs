@@ -139,7 +139,7 @@ fn needed_by(out: &mut Explanation, search: &Search, failure: &Failure) {
     }
     if let Some((service, _)) = failure.message.split_once(": Provider ") {
         let file = format!("META-INF/services/{service}");
-        let lists_it = |place: &&Place| providers(place, &file).contains(&search.spelling);
+        let lists_it = |place: &&Place| place.contents.providers(&file).contains(&search.spelling);
         search
             .places
             .iter()
@@ -147,13 +147,6 @@ fn needed_by(out: &mut Explanation, search: &Search, failure: &Failure) {
             .for_each(|it| out.row("listed in", &file, format_args!("in {}", it.location)));
     }
     caller_row(out, "needed by", &failure.stack);
-}
-
-/// The classes that a service file names.
-pub fn providers(place: &Place, file: &str) -> Vec<String> {
-    let text = String::from_utf8_lossy(&place.contents.read(file).unwrap_or_default()).into_owned();
-    let names = text.lines().filter_map(|line| Some(line.split('#').next()?.trim().to_owned()));
-    names.filter(|name| !name.is_empty()).collect()
 }
 
 fn asked(out: &mut Explanation, survey: &Survey, loader: LoaderRef) {

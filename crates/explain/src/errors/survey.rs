@@ -13,7 +13,7 @@ use super::evidence::{Attempt, Stack, loader_with};
 use super::explanation::{Explanation, clauses};
 use crate::location::Location;
 use crate::search_path::{Entry, Role, SearchPath, ancestry};
-use crate::{peek, text};
+use crate::text;
 
 #[derive(Default)]
 pub struct Survey(RefCell<HashMap<LoaderRef, Rc<SearchPath>>>);
@@ -49,11 +49,6 @@ impl Place {
 /// `the class path`, or the loader's name.
 pub fn path_name(loader: LoaderRef) -> String {
     if loader.kind == LoaderKind::Application { "the class path".to_owned() } else { text::loader(loader) }
-}
-
-pub fn is_closed(loader: LoaderRef) -> bool {
-    let closed = || peek::value(peek::object(loader.object()?, "ucp")?, "closed");
-    closed().is_some_and(|closed| closed.int() != 0)
 }
 
 pub fn internal_name(class: ClassRef) -> String {

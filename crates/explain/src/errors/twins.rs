@@ -7,9 +7,9 @@ use parser::bytecode::Instruction;
 use super::evidence::{Failure, instruction_of, loader_with};
 use super::explanation::{Explanation, MAX_SHOWN, clauses};
 use super::outline::{Outline, with_supertypes};
-use super::survey::{Survey, caller_row, classes_named, file_of, frame_row, is_closed};
+use super::survey::{Survey, caller_row, classes_named, file_of, frame_row};
 use crate::location::Location;
-use crate::search_path::{ancestry, loaders};
+use crate::search_path::{ancestry, is_closed, loaders};
 use crate::text;
 
 /// `checkcast`, `Class.cast`, and the check that `ServiceLoader` makes of a provider.

@@ -10,9 +10,9 @@ use parser::mutf8;
 use super::explanation::{Explanation, clauses};
 use super::not_found::Search;
 use super::outline::{Outline, jdk_module_of};
-use super::survey::{Place, classes_named, dotted, file_of, is_closed, package, path_name};
+use super::survey::{Place, classes_named, dotted, file_of, package, path_name};
 use crate::location::{Contents, Location};
-use crate::search_path::{Role, ancestry, loaders};
+use crate::search_path::{Role, ancestry, is_closed, loaders};
 use crate::text;
 
 /// How many jars that are on no path are opened, and how many finds are shown.

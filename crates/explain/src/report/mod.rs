@@ -135,11 +135,13 @@ fn class<'a>(json: &'a mut Json, thread: &Thread, record: &ClassRecord) -> &'a m
     let common: (Id, Id, Option<Id>, u32, u8) = (name, loader, source, file_size, is_preloaded.into());
     let Some(class) = fate.alive() else { return json.value((common, fate.unloaded())) };
     // Reading the fields of all the image's classes would cost a short run more than recording does.
-    let statics = || class.fields().take_while(|_| !is_preloaded).filter(|field| field.is_static());
-    let shown: Vec<_> = statics().take(MAX_STATICS).map(|it| (mutf8::to_string(it.name()), value(class, it))).collect();
+    let fields = class.fields().take(if is_preloaded { 0 } else { usize::MAX });
+    let mut statics = fields.filter(|field| field.is_static());
+    let shown: Vec<_> =
+        statics.by_ref().take(MAX_STATICS).map(|it| (mutf8::to_string(it.name()), value(class, it))).collect();
     let instance_size = (!class.is_interface() && !class.is_abstract()).then_some(class.layout.size);
     let entry = (class.offset(), class.superclass.map(Ptr::offset), class.state() as u8, instance_size);
-    let counts = (class.pool().len() - 1, class.fields().len(), class.methods().len(), statics().count());
+    let counts = (class.pool().len() - 1, class.fields().len(), class.methods().len(), shown.len() + statics.count());
     json.value((common, (), entry, counts, (class.mirror().raw().0, class.mirror().size()), shown))
 }
 

@@ -156,7 +156,7 @@ function showSources() {
     columns: ["No class was loaded from these. Their resources may have been read.", "#classes"], items: places.filter(it => !it.used),
     cellsOf: place => [
       [element("code", {}, place.path), element("small", {}, `${place.role} of loader ${place.loader.name}`), place.fault && element("small", { class: "bad" }, place.fault)],
-      grouped(place.classes),
+      place.classes && grouped(place.classes),
     ],
   });
   const timeOf = group => group.reduce((sum, it) => sum + it.time, 0);

@@ -15,7 +15,7 @@ function storyOf(subject) {
   const requests = subject.spans.filter(isRequest);
   const requestRows = requests.slice(0, MAX_REQUESTS).map(span => step(span.outcome === "not found" ? "not found" : "requested", span));
   if (requests.length > MAX_REQUESTS) requestRows.push(row("requested", plural(requests.length - MAX_REQUESTS, "more time")));
-  if (!subject.loader) return [element("h2", {}, subject.name, element("small", {}, " was not loaded")), element("dl", {}, ...requestRows)];
+  if (!subject.loader) return [element("h2", {}, subject.name, element("small", {}, " requests that gave no class")), element("dl", {}, ...requestRows)];
 
   const stage = (label, reached) => {
     const span = subject.spans.findLast(it => it.kind === KINDS[reached] && !isRequest(it));
@@ -29,7 +29,7 @@ function storyOf(subject) {
     element("dl", {},
       row("source", subject.source ? element("code", {}, subject.source) : "generated, or its loader did not say", faint(role)),
       ...subject.hidden.map(({ place, differs }) => row("hidden", element("code", {}, place.path),
-        faint(`${place.role} of loader ${place.loader.name}${differs === null ? "" : differs ? ", different bytes" : ", the same bytes"}`))),
+        faint(`${place.role} of loader ${place.loader.name}${differs ? ", different bytes" : ", the same bytes"}`))),
       ...["loaded", "linked", "initialised"].map(stage),
       ...requestRows,
       subject.unloaded !== null && row("unloaded", `at ${duration(subject.unloaded)}`)),
