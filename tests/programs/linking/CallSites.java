@@ -82,13 +82,16 @@ public class CallSites {
         Supplier<Runnable> capturing = () -> () -> show(text, wide);
         show("shared", stateless.get() == stateless.get(), capturing.get() == capturing.get());
         Class<?> type = capturing.get().getClass();
-        show("class", type.getName().replaceAll("(\\$\\d+)?/.*", ""), type.isHidden(), type.isSynthetic(), type.getNestHost());
+        show("class", type.getName().replaceAll("(\\$\\d+)?/.*", ""), type.isHidden(), type.isSynthetic(),
+                type.getNestHost());
         show("members", Stream.of(type.getDeclaredMethods()).map(Method::getName).toList(),
                 Stream.of(type.getDeclaredFields()).map(field -> field.getName() + field.getType()).toList());
         show("domain", type.getProtectionDomain() == CallSites.class.getProtectionDomain());
         show("frames", ((Supplier<String>) () -> new Throwable().getStackTrace()[1].getMethodName()).get());
-        byte[] edited = Loader.edited(Mismatched.class.getName(), "Object;)Ljava/lang/String;", "Number;)Ljava/lang/String;");
-        failure("retyped", () -> new Loader().with(Mismatched.class.getName(), edited).create(Mismatched.class.getName()));
+        byte[] edited =
+                Loader.edited(Mismatched.class.getName(), "Object;)Ljava/lang/String;", "Number;)Ljava/lang/String;");
+        failure("retyped",
+                () -> new Loader().with(Mismatched.class.getName(), edited).create(Mismatched.class.getName()));
     }
 
     static void concatenation(boolean z, byte b, char c, short s, int i, long j, float f, double d, String none) {
@@ -102,7 +105,8 @@ public class CallSites {
     }
 
     static void records() {
-        Function<Double, All> all = d -> new All(true, (byte) -1, 'c', (short) 2, 3, 1L << 40, 0.5f, d, null, List.of(1));
+        Function<Double,
+                All> all = d -> new All(true, (byte) -1, 'c', (short) 2, 3, 1L << 40, 0.5f, d, null, List.of(1));
         show("all", all.apply(0.0), all.apply(0.0).hashCode());
         show("doubles", all.apply(Double.NaN).equals(all.apply(Double.NaN)), all.apply(0.0).equals(all.apply(-0.0)));
         show("empty", new Empty(), new Empty().hashCode(), new Empty().equals(new Empty()), new Empty().equals(null));

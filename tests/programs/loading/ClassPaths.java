@@ -32,7 +32,8 @@ public class ClassPaths {
                 attempt(name, () -> {
                     Class<?> type = loadClass(name);
                     String source = local(type.getProtectionDomain().getCodeSource().getLocation());
-                    return source + " " + type.getSuperclass().getName() + " " + type.getPackage().getImplementationVersion();
+                    return source + " " + type.getSuperclass().getName() + " "
+                            + type.getPackage().getImplementationVersion();
                 });
             }
         }
@@ -48,7 +49,8 @@ public class ClassPaths {
 
     static byte[] content(String file) {
         String name = file.replaceFirst("META-INF/versions/\\d+/", "").replace(".class", "");
-        return ClassBuilder.aClass(name, file.contains("versions/11/") ? "java/lang/Thread" : ClassBuilder.OBJECT).build();
+        return ClassBuilder.aClass(name, file.contains("versions/11/") ? "java/lang/Thread" : ClassBuilder.OBJECT)
+                .build();
     }
 
     static void jar(String path, String manifest, String... files) throws IOException {
@@ -69,13 +71,16 @@ public class ClassPaths {
 
     public static void main(String[] args) throws Exception {
         loose("p/Loose.class");
-        jar("first.jar", "Class-Path: named.jar first.jar\nImplementation-Version: 1\n", "p/", "p/A.class", "p/B.class", "p/Loose.class");
-        jar("named.jar", "Implementation-Version: 2\n", "p/B.class", "p/C.class", "q/A.class", "q/B.class", "Top.class");
+        jar("first.jar", "Class-Path: named.jar first.jar\nImplementation-Version: 1\n", "p/", "p/A.class",
+                "p/B.class", "p/Loose.class");
+        jar("named.jar", "Implementation-Version: 2\n", "p/B.class", "p/C.class", "q/A.class", "q/B.class",
+                "Top.class");
         jar("last.jar", "", "p/C.class", "p/D.class", "p/Late.class");
         jar("sealed.jar", "Sealed: true\n", "s/A.class", "s/B.class", "q/Sealed.class");
         jar("intruder.jar", "", "s/C.class", "s/D.class");
         String[] versioned = {"m/A.class", "META-INF/versions/9/m/A.class", "META-INF/versions/11/m/A.class",
-            "META-INF/versions/99/m/A.class", "META-INF/versions/11/m/Only.class", "META-INF/versions/99/m/Future.class"};
+            "META-INF/versions/99/m/A.class", "META-INF/versions/11/m/Only.class",
+                    "META-INF/versions/99/m/Future.class"};
         jar("multi.jar", "Multi-Release: true\n", versioned);
         jar("single.jar", "", versioned);
         Files.writeString(Path.of("text.jar"), "not a jar");
@@ -86,7 +91,8 @@ public class ClassPaths {
         loader.add("sealed.jar");
         loader.add("intruder.jar");
         loader.find("p.Late", "s.A", "s.B", "s.C", "s.D", "q.Sealed");
-        show("one domain", loader.loadClass("q.A").getProtectionDomain() == loader.loadClass("q.B").getProtectionDomain());
+        show("one domain",
+                loader.loadClass("q.A").getProtectionDomain() == loader.loadClass("q.B").getProtectionDomain());
         List.of("p/B.class", "p/Loose.class", "p", "p/", "absent", "../first.jar").forEach(loader::list);
 
         for (String jar : List.of("multi.jar", "single.jar")) {

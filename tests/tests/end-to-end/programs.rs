@@ -1,7 +1,7 @@
 //! Runs each `programs/<area>/<Name>.java` in an empty folder, and compares what it prints with `<Name>.out`.
 //!
-//! A program runs three times: as it is, without fast paths, and with the collector under stress. Lines of these forms
-//! adjust that:
+//! A program runs four times: as it is, without the start-up image, without fast paths, and with the collector under
+//! stress. Lines of these forms adjust that:
 //!
 //! - `// vm: OPTIONS` adds VM options.
 //! - `// status: N` is the exit status, if not 0.
@@ -37,6 +37,7 @@ fn check(area: &str, name: &str, mode: &str) {
     let mut vm = Command::new(vm_path());
     vm.args(match mode {
         "no_fast_paths" => own_option("--no-fast-paths"),
+        "no_image" => vec!["-Xshare:off"],
         "gc_stress" => own_option(&stress),
         _ => Vec::new(),
     });
@@ -50,7 +51,7 @@ macro_rules! program {
     ($area:ident, $name:ident $(, $mode:ident)?) => {
         #[allow(non_snake_case)]
         mod $name {
-            program!(@modes $area, $name: plain no_fast_paths $($mode)?);
+            program!(@modes $area, $name: plain no_image no_fast_paths $($mode)?);
         }
     };
     (@modes $area:ident, $name:ident: $($mode:ident)*) => {$(

@@ -153,9 +153,11 @@ public final class WarmUp {
         DataInputStream in = new DataInputStream(new ByteArrayInputStream(bytes.toByteArray()));
         OUT.println(in.readInt() + in.readLong() + in.readUTF());
         try (Scanner scanner = new Scanner(new ByteArrayInputStream("1 2.5 word\nline\n".getBytes()))) {
-            OUT.println(scanner.nextInt() + scanner.next() + scanner.next() + scanner.nextLine() + scanner.hasNextLine());
+            OUT.println(scanner.nextInt() + scanner.next() + scanner.next() + scanner.nextLine()
+                    + scanner.hasNextLine());
         }
-        new IllegalStateException("outer", new IOException("inner")).printStackTrace(new PrintWriter(new StringWriter()));
+        new IllegalStateException("outer", new IOException("inner"))
+                .printStackTrace(new PrintWriter(new StringWriter()));
         new RuntimeException().printStackTrace();
 
         File file = RELEASE.toFile();
@@ -180,9 +182,11 @@ public final class WarmUp {
             OUT.println(buffer.flip().getInt() + " " + buffer.getLong() + channel.size() + channel.position());
         }
         try (var listed = Files.list(RELEASE.getParent()); var walked = Files.walk(RELEASE.getParent(), 1)) {
-            OUT.println(listed.filter(Files::isRegularFile).sorted().count() + walked.filter(Files::isDirectory).count());
+            OUT.println(listed.filter(Files::isRegularFile).sorted().count()
+                    + walked.filter(Files::isDirectory).count());
         }
-        OUT.println(Files.size(RELEASE) + " " + Files.exists(RELEASE) + Files.exists(ABSENT) + Files.isReadable(RELEASE));
+        OUT.println(Files.size(RELEASE) + " " + Files.exists(RELEASE) + Files.exists(ABSENT)
+                + Files.isReadable(RELEASE));
         OUT.println(Files.readAttributes(RELEASE, BasicFileAttributes.class).lastModifiedTime().toMillis());
         OUT.println(Paths.get("a", "b").toAbsolutePath().normalize().getFileName().resolveSibling("c").startsWith("c"));
         OUT.println(RELEASE.getParent().relativize(RELEASE.toRealPath()));
@@ -218,7 +222,8 @@ public final class WarmUp {
 
     private static void methodHandles() throws Throwable {
         MethodHandles.Lookup lookup = MethodHandles.lookup();
-        MethodHandle concat = lookup.findVirtual(String.class, "concat", MethodType.methodType(String.class, String.class));
+        MethodHandle concat =
+                lookup.findVirtual(String.class, "concat", MethodType.methodType(String.class, String.class));
         OUT.println((String) concat.invokeExact("a", "b") + concat.bindTo("a").invoke("b"));
         OUT.println(concat.invokeWithArguments("a", "b"));
         VarHandle field = lookup.findVarHandle(WarmUp.class, "field", int.class);

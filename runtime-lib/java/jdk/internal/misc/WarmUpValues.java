@@ -3,8 +3,12 @@ package jdk.internal.misc;
 import static java.util.stream.Collectors.*;
 import static jdk.internal.misc.WarmUp.OUT;
 
+import java.lang.constant.ConstantDescs;
+import java.lang.reflect.Constructor;
+import java.lang.reflect.Method;
 import java.math.*;
 import java.nio.charset.StandardCharsets;
+import java.security.MessageDigestSpi;
 import java.text.*;
 import java.time.*;
 import java.time.format.*;
@@ -16,6 +20,7 @@ import java.util.concurrent.locks.*;
 import java.util.function.*;
 import java.util.regex.*;
 import java.util.stream.*;
+import sun.security.util.KnownOIDs;
 
 /** The part of {@link WarmUp} that only computes: text, numbers, collections, streams and dates. */
 final class WarmUpValues {
@@ -38,6 +43,7 @@ final class WarmUpValues {
         streams();
         patterns();
         numbers();
+        digests();
         concurrency();
         dates();
         TimeZone.setDefault(TimeZone.getTimeZone("America/New_York"));
@@ -64,9 +70,11 @@ final class WarmUpValues {
             int number = text.length();
             Object object = WORDS;
             print(text + number, number + text, text + text, "" + number, "" + text, "" + object, text + object);
-            print(text + number + text, text + text + text, text + text + number, number + " " + number, "" + (long) number);
+            print(text + number + text, text + text + text, text + text + number, number + " " + number);
+            print("" + (long) number);
             print(text.trim(), text.strip(), text.toUpperCase(), text.toLowerCase(Locale.ROOT), text.substring(1, 3));
-            print(text.indexOf("t"), text.lastIndexOf(' '), text.contains(","), text.startsWith(" "), text.endsWith("t"));
+            print(text.indexOf("t"), text.lastIndexOf(' '), text.contains(","), text.startsWith(" "));
+            print(text.endsWith("t"));
             print(text.replace('t', 'x'), text.replace("t", "xy"), text.repeat(2), text.isBlank(), text.chars().sum());
             print(text.equalsIgnoreCase(WORDS.get(0)), text.compareTo("text"), text.compareToIgnoreCase("text"));
             print(String.join("-", text.split(",")), String.join("-", WORDS), new String(text.toCharArray()));
@@ -89,7 +97,8 @@ final class WarmUpValues {
         for (Collection<String> collection : collections) {
             collection.addAll(WORDS);
             IntStream.range(0, 20).forEach(i -> collection.add(Integer.toString(i)));
-            print(collection.contains("two"), collection.remove("one"), collection.removeIf(String::isEmpty), collection);
+            print(collection.contains("two"), collection.remove("one"), collection.removeIf(String::isEmpty));
+            print(collection);
             print(collection.toArray(new String[0]).length, collection.stream().findFirst(), collection.hashCode());
             print(Collections.unmodifiableCollection(collection).iterator().next(), Set.copyOf(collection).size());
             collection.forEach(Objects::requireNonNull);
@@ -115,7 +124,8 @@ final class WarmUpValues {
         list.sort(Comparator.comparing(String::length).thenComparing(Comparator.reverseOrder()));
         list.sort(Comparator.comparingInt(String::length).reversed().thenComparingInt(String::hashCode));
         print(list.remove(0), list.subList(0, 2), list.indexOf("a"), Collections.max(list), Collections.emptyMap());
-        print(Collections.singletonList(1), Map.of("a", 1, "b", 2), Set.of(1, 2, 3), new EnumMap<>(Map.of(Month.MAY, 1)));
+        print(Collections.singletonList(1), Map.of("a", 1, "b", 2), Set.of(1, 2, 3));
+        print(new EnumMap<>(Map.of(Month.MAY, 1)));
         int[] numbers = IntStream.range(0, 100).map(i -> i * 37 % 101).toArray();
         Arrays.sort(numbers);
         Arrays.sort(list.toArray());
@@ -135,22 +145,27 @@ final class WarmUpValues {
 
     private static void streams() {
         List<Pair> pairs = WORDS.stream().map(word -> new Pair(word, word.length(), 0.5, 1)).collect(toList());
-        print(pairs.stream().filter(pair -> pair.number > 3).distinct().map(Pair::name).sorted().collect(joining(", ")));
-        print(pairs.stream().collect(groupingBy(Pair::number)), pairs.stream().collect(groupingBy(Pair::name, counting())));
+        print(pairs.stream().filter(pair -> pair.number > 3).distinct().map(Pair::name).sorted()
+                .collect(joining(", ")));
+        print(pairs.stream().collect(groupingBy(Pair::number)));
+        print(pairs.stream().collect(groupingBy(Pair::name, counting())));
         print(pairs.stream().collect(groupingBy(Pair::number, TreeMap::new, mapping(Pair::name, toSet()))));
         print(pairs.stream().collect(toMap(Pair::name, Function.identity(), (a, b) -> a, LinkedHashMap::new)));
         print(pairs.stream().collect(partitioningBy(pair -> pair.number > 3, summingInt(Pair::number))));
         print(pairs.stream().collect(summingDouble(Pair::weight)), pairs.stream().collect(summingLong(Pair::size)));
-        print(pairs.stream().collect(averagingDouble(Pair::weight)), pairs.stream().collect(averagingInt(Pair::number)));
+        print(pairs.stream().collect(averagingDouble(Pair::weight)));
+        print(pairs.stream().collect(averagingInt(Pair::number)));
         print(pairs.stream().max(Comparator.comparingDouble(Pair::weight)).orElseThrow());
         print(pairs.stream().min(Comparator.comparingLong(Pair::size)), pairs.stream().anyMatch(Objects::isNull));
         print(pairs.stream().mapToInt(Pair::number).summaryStatistics(), pairs.stream().mapToLong(Pair::size).sum());
         print(pairs.stream().mapToDouble(Pair::weight).average(), pairs.stream().mapToDouble(Pair::weight).sum());
-        print(WORDS.stream().distinct().collect(toMap(word -> word, String::length)), WORDS.stream().collect(joining()));
+        print(WORDS.stream().distinct().collect(toMap(word -> word, String::length)));
+        print(WORDS.stream().collect(joining()));
         print(WORDS.stream().flatMap(word -> Stream.of(word, word)).skip(1).limit(3).reduce("", String::concat));
         print(Arrays.stream(new String[] {"a"}).collect(toCollection(TreeSet::new)), Stream.of(1).allMatch(n -> n > 0));
         print(IntStream.rangeClosed(1, 5).filter(n -> n > 1).boxed().toList(), IntStream.of(1, 2).max().getAsInt());
-        print(IntStream.range(0, 3).mapToObj(Integer::toString).toArray(String[]::new).length, LongStream.range(0, 3).sum());
+        print(IntStream.range(0, 3).mapToObj(Integer::toString).toArray(String[]::new).length);
+        print(LongStream.range(0, 3).sum());
         print(Stream.iterate(1, n -> n + 1).limit(3).collect(toUnmodifiableList()), Arrays.stream(new int[2]).sum());
         WORDS.stream().sorted(Comparator.naturalOrder()).forEach(OUT::println);
     }
@@ -166,18 +181,37 @@ final class WarmUpValues {
             print(matcher.matches(), text.replaceAll(regex, "<$0>"), text.split(regex).length);
         }
         Matcher named = Pattern.compile("(?<all>.*)", Pattern.MULTILINE | Pattern.DOTALL).matcher(text);
-        print(named.matches(), named.group("all"), text.split("\\s+").length, text.replaceFirst(Pattern.quote("."), ""));
+        print(named.matches(), named.group("all"), text.split("\\s+").length);
+        print(text.replaceFirst(Pattern.quote("."), ""));
     }
 
     private static void numbers() {
         print(Integer.parseInt("-12"), Long.parseLong("12"), Double.parseDouble("1.25e3"), Float.parseFloat("0.1"));
-        print(Boolean.parseBoolean("true"), Long.toHexString(-1), Integer.toBinaryString(5), (short) 1, (byte) 1, 0.1 + 0.2);
+        print(Boolean.parseBoolean("true"), Long.toHexString(-1), Integer.toBinaryString(5), (short) 1, (byte) 1);
+        print(0.1 + 0.2);
         print(Math.pow(2, 0.5), Math.sqrt(2), Math.round(1.5), Math.floor(1.5), Math.floorMod(-1, 3), Math.log(2));
         BigInteger big = new BigInteger("123456789012345678901234567890");
         print(big.multiply(big).add(BigInteger.ONE).divide(BigInteger.valueOf(7)).mod(big).pow(2).compareTo(big), big);
         BigDecimal decimal = new BigDecimal("19.99").multiply(BigDecimal.valueOf(3)).add(BigDecimal.valueOf(0.5));
-        print(decimal.divide(BigDecimal.TEN, 2, RoundingMode.HALF_UP).setScale(1, RoundingMode.HALF_EVEN), decimal.doubleValue());
-        print(decimal.stripTrailingZeros().toPlainString(), decimal.compareTo(BigDecimal.ZERO), decimal.round(MathContext.DECIMAL32));
+        print(decimal.divide(BigDecimal.TEN, 2, RoundingMode.HALF_UP).setScale(1, RoundingMode.HALF_EVEN));
+        print(decimal.doubleValue());
+        print(decimal.stripTrailingZeros().toPlainString(), decimal.compareTo(BigDecimal.ZERO));
+        print(decimal.round(MathContext.DECIMAL32));
+    }
+
+    /** Without the security framework, whose configuration each run reads for itself. */
+    private static void digests() throws Exception {
+        Method update = MessageDigestSpi.class.getDeclaredMethod("engineUpdate", byte[].class, int.class, int.class);
+        Method finish = MessageDigestSpi.class.getDeclaredMethod("engineDigest");
+        update.setAccessible(true);
+        finish.setAccessible(true);
+        for (String name : List.of("MD5", "SHA", "SHA2$SHA256")) {
+            Constructor<?> constructor = Class.forName("sun.security.provider.".concat(name)).getConstructor();
+            constructor.setAccessible(true);
+            Object engine = constructor.newInstance();
+            print(update.invoke(engine, new byte[100], 0, 100), finish.invoke(engine) != null);
+        }
+        print(KnownOIDs.SHA_256.value(), ConstantDescs.CD_String);
     }
 
     private static void concurrency() throws Exception {
@@ -186,7 +220,8 @@ final class WarmUpValues {
             lock.lock();
             lock.unlock();
         }
-        print(new AtomicInteger().incrementAndGet(), new AtomicLong().addAndGet(1), new AtomicBoolean().getAndSet(true));
+        print(new AtomicInteger().incrementAndGet(), new AtomicLong().addAndGet(1));
+        print(new AtomicBoolean().getAndSet(true));
         print(new AtomicReference<>().compareAndSet(null, ""), new AtomicBoolean().compareAndSet(false, true));
         Counters counters = new Counters();
         print(AtomicIntegerFieldUpdater.newUpdater(Counters.class, "count").incrementAndGet(counters));
@@ -198,7 +233,8 @@ final class WarmUpValues {
         latch.await();
         FutureTask<String> task = new FutureTask<>(ThreadLocal.withInitial(() -> "")::get);
         task.run();
-        print(task.get(), TimeUnit.SECONDS.toMillis(1), Thread.currentThread().getName(), new Semaphore(1).tryAcquire());
+        print(task.get(), TimeUnit.SECONDS.toMillis(1), Thread.currentThread().getName());
+        print(new Semaphore(1).tryAcquire());
     }
 
     private static void dates() {

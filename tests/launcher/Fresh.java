@@ -1,0 +1,37 @@
+import java.io.File;
+import java.nio.file.Path;
+import java.time.ZoneId;
+import java.util.*;
+
+/** Prints what must be each run's own, whatever a start-up image remembers. */
+public class Fresh {
+    public static void main(String[] args) {
+        switch (args[0]) {
+            case "state" -> {
+                System.out.println(new File("x").getAbsolutePath() + " " + Path.of("x").toAbsolutePath());
+                for (String name : List.of("user.dir", "user.home", "java.io.tmpdir", "colour", "sun.java.command")) {
+                    System.out.println(System.getProperty(name));
+                }
+                System.out.println(System.getProperty("java.library.path").split(":")[0] + " "
+                        + System.getenv("COLOUR"));
+                System.out.println(ZoneId.systemDefault() + " " + String.format("%.1f", 0.5));
+            }
+            case "random" -> System.out.println(new Random().nextLong() + " " + Math.random() + " "
+                    + UUID.randomUUID());
+            case "boxes" -> System.out.println(Integer.valueOf(1000) == Integer.valueOf(1000));
+            case "legacy-sort" -> {
+                System.setProperty("java.util.Arrays.useLegacyMergeSort", "true");
+                Arrays.sort(new Object[2], (a, b) -> {
+                    System.out.println(Arrays.toString(new Throwable().getStackTrace()).contains("legacyMergeSort"));
+                    return 0;
+                });
+            }
+            case "providers" -> {
+                System.setProperty("java.locale.providers", "SPI");
+                System.out.println(java.text.NumberFormat.getAvailableLocales().length < 10);
+            }
+            case "zones" -> System.out.println(ZoneId.getAvailableZoneIds().contains(args[1]));
+            default -> throw new IllegalArgumentException(args[0]);
+        }
+    }
+}
