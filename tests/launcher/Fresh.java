@@ -1,5 +1,6 @@
 import java.io.File;
 import java.nio.file.Path;
+import java.text.DateFormat;
 import java.time.ZoneId;
 import java.util.*;
 
@@ -27,8 +28,8 @@ public class Fresh {
                 });
             }
             case "providers" -> {
-                System.setProperty("java.locale.providers", "SPI");
-                System.out.println(java.text.NumberFormat.getAvailableLocales().length < 10);
+                System.setProperty("java.locale.providers", args[1]);
+                System.out.println(DateFormat.getDateTimeInstance(0, 0, Locale.US).format(new Date(0)));
             }
             case "zones" -> System.out.println(ZoneId.getAvailableZoneIds().contains(args[1]));
             default -> throw new IllegalArgumentException(args[0]);

@@ -3,8 +3,9 @@
 use std::fs;
 use std::io::{Cursor, ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Barrier;
 
-use minijvm_class_path::{ClassPath, Jar, MAX_ENTRY_SIZE, Manifest, expand_wildcards};
+use minijvm_class_path::{ClassPath, Index, Jar, MAX_ENTRY_SIZE, Manifest, expand_wildcards};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
@@ -100,8 +101,35 @@ fn a_jar_index_is_left_to_the_library_only_where_it_leads_elsewhere() {
     let is_indexed = |named: &str, release| {
         let index = format!("JarIndex-Version: 1.0\r\n\r\n{named}\r\na/b\r\n");
         let path = put("indexed/own.jar", zip("META-INF/INDEX.LIST", index.as_bytes()));
-        minijvm_class_path::Index::<()>::default().push(path.to_str().unwrap(), release).is_ok()
+        Index::<()>::default().push(path.to_str().unwrap(), release).is_ok()
     };
     assert!(is_indexed("own.jar", 17) && is_indexed("own-1.0.jar", 17));
     assert!(!is_indexed("other.jar", 17) && is_indexed("other.jar", 21));
+}
+
+#[test]
+fn classes_that_are_read_ahead_are_the_right_ones() {
+    let name = |number: usize| format!("p/C{number}.class");
+    let mut writer = ZipWriter::new(Cursor::new(Vec::new()));
+    for number in 0..200 {
+        writer.start_file(name(number), SimpleFileOptions::default()).unwrap();
+        write!(writer, "{number}").unwrap();
+    }
+    let mut index = Index::default();
+    index.push(put("ahead.jar", writer.finish().unwrap().into_inner()).to_str().unwrap(), 17).unwrap();
+    static HAS_FINISHED: Barrier = Barrier::new(2);
+    let even = |bytes: &[u8]| {
+        let number: usize = str::from_utf8(bytes).unwrap().parse().unwrap();
+        (number == 199).then(|| HAS_FINISHED.wait());
+        number.is_multiple_of(2).then_some(number)
+    };
+    let read = |number| {
+        let name = name(number).into_bytes();
+        let class = index.read(index.places(&name, 0)[0], &name, Some(even)).unwrap().unwrap();
+        assert_eq!(class.bytes, number.to_string().as_bytes());
+        class.checked
+    };
+    (0..50).for_each(|number| _ = read(number));
+    HAS_FINISHED.wait();
+    assert_eq!([100, 101, 100].map(read), [Some(100), None, None]);
 }

@@ -15,3 +15,4 @@ mod mutants;
 mod native_libraries;
 mod programs;
 mod random_programs;
+mod startup_image;

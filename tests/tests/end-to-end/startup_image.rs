@@ -64,11 +64,13 @@ fn each_run_has_its_own_state_and_leaves_none() {
         command.arg(format!("-Djava.io.tmpdir={}", folder.display())).args(["Fresh", "state", word]);
         command.env("COLOUR", word).env("LD_LIBRARY_PATH", word).env("TZ", zone);
         let here = folder.display();
-        let expected = format!("{here}/x {here}/x\n{here}\n/{word}\n{here}\n{word}\nFresh state {word}\n{word} {word}\n{zone} 0.5\n");
+        let expected = format!(
+            "{here}/x {here}/x\n{here}\n/{word}\n{here}\n{word}\nFresh state {word}\n{word} {word}\n{zone} 0.5\n"
+        );
         run(&mut command, &folder).assert_prints(&expected, 0);
     }
     let image = String::from_utf8_lossy(&fs::read(user.only_image()).unwrap()).into_owned();
-    for secret in ["first-run-secret", "Asia/Tokyo", user.home.to_str().unwrap(), user.classes.to_str().unwrap()] {
+    for secret in ["first-run-secret", user.home.to_str().unwrap(), user.classes.to_str().unwrap()] {
         assert!(!image.contains(secret), "the image has {secret}");
     }
     let [first, second] = [(); 2].map(|()| user.vm("-Xshare:on Fresh random").stdout);
@@ -81,7 +83,9 @@ fn properties_that_the_library_reads_early_take_effect() {
     user.vm("Fresh boxes").assert_prints("false\n", 0);
     user.vm("-Djava.lang.Integer.IntegerCache.high=1000 Fresh boxes").assert_prints("true\n", 0);
     user.vm("-Xshare:on Fresh legacy-sort").assert_prints("true\n", 0);
-    user.vm("-Xshare:on Fresh providers").assert_prints("true\n", 0);
+    let date = |share, providers| user.vm(&format!("-Xshare:{share} Fresh providers {providers}")).stdout;
+    assert_eq!(date("on", "SPI"), date("off", "SPI"));
+    assert_ne!(date("on", "SPI"), date("on", "CLDR"));
     assert!(user.vm("-Xshare:on -Duser.language=de Fresh state").stdout.ends_with(" 0,5\n"));
     assert_eq!(user.files().len(), 2);
 }

@@ -1,7 +1,7 @@
 //! Initialisers whose results a start-up image has, but which depend on something that a run may change first.
 //!
-//! The image leaves these classes uninitialised, with their static fields filled in. When a run gets to the initialiser,
-//! the fields stand unless the run has made that change.
+//! The image leaves these classes uninitialised, with their static fields filled in. When a run gets to the
+//! initialiser, the fields stand unless the run has made that change.
 
 use class_loader::call_static;
 use interpreter::{Arguments, Native};
