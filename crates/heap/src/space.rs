@@ -10,8 +10,9 @@ use std::os::fd::AsRawFd;
 
 use crate::Slice;
 
-/// The address of offset 0. Far from where Linux puts executables, libraries and stacks.
-pub const BASE: usize = 0x2000_0000_0000;
+/// The address of offset 0. Low enough to be an instruction's displacement, so that decoding a reference is free, and
+/// clear of where Linux puts executables, their heaps, libraries and stacks.
+pub const BASE: usize = 0x7000_0000;
 pub const PAGE: usize = 4096;
 pub(crate) const MB: usize = 1 << 20;
 const GB: usize = 1 << 30;
