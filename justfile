@@ -1,7 +1,5 @@
 # Everyday tasks. None of them is needed to build or test: see the README.
 
-jdk_folder := env("XDG_CACHE_HOME", env("HOME") / ".cache") / "minijvm-jdks"
-
 # List the recipes
 default:
     @just --list
@@ -27,6 +25,11 @@ lint:
 bench *filter:
     cargo bench -p minijvm-benches -- {{ filter }}
 
+# Time ordinary programs and the VM's services beside java -Xint and java
+bench-workloads *size_and_names:
+    cargo build --release -p minijvm
+    benches/workloads/run {{ size_and_names }}
+
 # Compare the collector with HotSpot's serial one, at live heaps of these sizes in MB
 bench-collector *sizes:
     cargo build --release -p minijvm
@@ -51,12 +54,15 @@ acceptance suite="first-run" *options:
     cargo build --release -p minijvm
     ../shared/acceptance/compare --install {{ options }} ../shared/acceptance/{{ suite }}
 
-# Install JDK 21 and 25 with micromamba, and print the JAVA_HOME of each
-jdks:
-    #!/usr/bin/env bash
-    set -euo pipefail
-    for release in 21 25; do
-        prefix="{{ jdk_folder }}/$release"
-        [[ -x $prefix/lib/jvm/bin/java ]] || micromamba create -y -p "$prefix" -c conda-forge "openjdk=$release"
-        echo "JAVA_HOME=$prefix/lib/jvm"
+# Run the tests and every acceptance suite on each JDK: as they are, without the image, and without fast paths
+matrix:
+    cargo build --release -p minijvm
+    for release in 17 21 25; do JAVA_HOME=$(.ci/jdk $release) cargo test || exit; done
+    for options in '' -Xshare:off --no-fast-paths; do \
+        MINIJVM_OPTIONS=$options bash -c '.ci/acceptance {first-run,lifecycle,language,stress,launcher,programs}:{17,21,25}' || exit; \
     done
+
+# Install JDK 21 and 25 with micromamba, and print the home of each
+jdks:
+    @.ci/jdk 21
+    @.ci/jdk 25
