@@ -33,16 +33,12 @@ public class Bank {
                     update.setInt(3, id);
                     update.executeUpdate();
                 }
-                if (random.nextInt(10) == 0) {
-                    connection.rollback();
-                    continue;
-                }
+                // No rollbacks: H2 2.1.214 can lose an update that races with one, on java too.
                 connection.commit();
                 BALANCES.addAndGet(ids[0], amount);
                 BALANCES.addAndGet(ids[1], -amount);
                 if (TRANSFERS.incrementAndGet() % 500 == 0) {
-                    // Not the sum: a query can see half of a transfer that commits meanwhile, on java too.
-                    expect(connection, "SELECT COUNT(*) FROM account WHERE entries >= 0", ACCOUNTS);
+                    expect(connection, "SELECT SUM(balance) FROM account", 0);
                 }
             }
         } catch (SQLException e) {
