@@ -51,7 +51,8 @@ public class Runner extends ClassLoader {
     }
 
     private static String describe(Object result) {
-        boolean isPlain = result == null || result instanceof Number || result instanceof Boolean;
+        boolean isPlain = result == null || result instanceof Boolean
+                || result instanceof Number && result.getClass().getClassLoader() == null;
         return isPlain ? String.valueOf(result) : result.getClass().isHidden() ? "lambda" : result.getClass().getName();
     }
 

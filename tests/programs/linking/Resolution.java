@@ -41,6 +41,20 @@ public class Resolution {
         }
     }
 
+    /** Code that is hot must still see a final field change, where the class file is old enough to change it. */
+    static void reassignment() throws Exception {
+        ClassBuilder main = running(aClass("Main").version(52).field(STATIC | FINAL, F), "getstatic Main." + F)
+                .method(PUBLIC | STATIC, "set:(Ljava/lang/Object;)V", "aload_0", "putstatic Main." + F, "return");
+        Class<?> old = Class.forName("Main", true, loaderOf(main));
+        var get = old.getMethod("run");
+        var set = old.getMethod("set", Object.class);
+        for (int i = 0; i < 1000; i++) {
+            get.invoke(null);
+            set.invoke(null, i);
+        }
+        print("reassigned final", () -> get.invoke(null));
+    }
+
     static void methods() {
         ClassBuilder instance = aClass("p/A").withM(PUBLIC), shared = aClass("p/A").withM(PUBLIC | STATIC), heir = aClass("B", "p/A");
         ClassBuilder face = anInterface("p/I").withM(PUBLIC), sharedFace = anInterface("p/I").withM(PUBLIC | STATIC);
@@ -86,9 +100,10 @@ public class Resolution {
         return aClass(name).withM(PRIVATE | STATIC);
     }
 
-    public static void main(String[] args) {
+    public static void main(String[] args) throws Exception {
         classes();
         fields();
+        reassignment();
         methods();
         nests();
     }

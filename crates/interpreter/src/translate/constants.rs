@@ -36,7 +36,7 @@ fn is_truly_final(field: FieldRef) -> bool {
     match boot_name {
         _ if !field.is_final() => false,
         b"java/lang/System" | b"java/lang/invoke/CallSite" => false,
-        _ if field.is_static() => true,
+        _ if field.is_static() => !class_loader::uses::may_be_reassigned(field),
         _ => class.is_hidden || is_record || boot_name.starts_with(b"java/lang/invoke/"),
     }
 }
