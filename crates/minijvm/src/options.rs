@@ -7,6 +7,8 @@ use std::path::PathBuf;
 pub struct Options {
     /// Folders and jars, separated by `:`, with wildcards already expanded.
     pub class_path: String,
+    /// The class path that was set before this one, which an explanation may point to.
+    pub replaced_class_path: String,
     /// Folders and jars that the boot loader searches after the JDK image.
     pub boot_class_path_append: Vec<PathBuf>,
     /// Each name once. Module options are here too, as the `jdk.module.*` properties that the JDK reads as it boots.
@@ -51,6 +53,7 @@ pub struct Options {
     /// Whether the VM may stand in for JDK code with faster code that does the same.
     pub fast_paths: bool,
     pub share: Share,
+    pub explain_errors: explain::errors::Scope,
     pub inspection: explain::Inspection,
 
     /// The options as given, for `RuntimeMXBean.getInputArguments`. Source-file mode passes some on to the compiler.
@@ -83,6 +86,7 @@ impl Default for Options {
     fn default() -> Options {
         Options {
             class_path: String::new(),
+            replaced_class_path: String::new(),
             boot_class_path_append: Vec::new(),
             properties: Vec::new(),
             max_heap: None,
@@ -107,6 +111,7 @@ impl Default for Options {
             gc_stress: None,
             fast_paths: true,
             share: Share::Auto,
+            explain_errors: explain::errors::Scope::Uncaught,
             inspection: explain::Inspection::default(),
             vm_arguments: Vec::new(),
         }
@@ -121,7 +126,7 @@ impl Options {
     /// Sets a system property, replacing any earlier value.
     pub fn set_property(&mut self, name: &str, value: &str) {
         if name == "java.class.path" {
-            self.class_path = value.to_owned();
+            self.replaced_class_path = std::mem::replace(&mut self.class_path, value.to_owned());
         } else {
             self.properties.retain(|(key, _)| key != name);
             self.properties.push((name.to_owned(), value.to_owned()));

@@ -52,6 +52,13 @@ fn max_heap(options: &Options) -> usize {
 pub fn set_up(jdk: &Jdk, options: &Options, host: Host) -> io::Result<Attachment> {
     // Building an image forks, which is safe only in a process whose threads are all the VM's.
     let start_up_image = if host.is_embedded { None } else { image::find_or_build(jdk, options)? };
+    let command = options.property("jdk.module.main").and(options.property("sun.java.command"));
+    explain::errors::start(explain::errors::Settings {
+        scope: options.explain_errors,
+        module_path: options.property("jdk.module.path").unwrap_or_default().to_owned(),
+        replaced_class_path: options.replaced_class_path.clone(),
+        main_module: command.and_then(|command| command.split(' ').next()).map(str::to_owned),
+    });
     set_up_from(start_up_image.map_or(Origin::Jdk, Origin::Image), jdk, options, host)
 }
 

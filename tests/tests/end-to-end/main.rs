@@ -9,6 +9,7 @@ extern crate verifier as minijvm_verifier;
 mod command_line;
 mod embedding;
 mod examples;
+mod explanations;
 mod harness;
 mod inspect;
 mod mutants;

@@ -6,7 +6,7 @@ use method_area::{ClassRef, LoaderRef};
 
 use super::explanation::{Explanation, MAX_SHOWN, clauses, list};
 use super::survey::{Place, Survey, file_name, internal_name, path_name};
-use crate::location::Location;
+use crate::location::{Contents, Location};
 use crate::search_path::Role;
 use crate::text;
 
@@ -24,7 +24,9 @@ pub fn hidden_copies(places: &[Place], class: ClassRef, shortfall: impl Fn(&Plac
         None => bytes == &*class.bytes,
     };
     let copies = places.iter().filter(|place| place.contents.class(&name).is_some_and(|it| !is_used(place, &it)));
-    copies.map(|place| Hidden { place: place.clone(), shortfall: shortfall(place) }).collect()
+    let hidden = copies.map(|place| Hidden { place: place.clone(), shortfall: shortfall(place) });
+    // The file in use differs from the class if its loader rewrites code, which matters only if the file would do.
+    hidden.filter(|copy| copy.shortfall.is_none() || Some(&copy.place.location) != used.as_ref()).collect()
 }
 
 pub fn hidden_rows(out: &mut Explanation, hidden: &[Hidden], if_fit: &str) {
@@ -61,11 +63,15 @@ pub fn advise_on_hidden(
     let in_the_way: Vec<&Place> =
         [&used].into_iter().chain(hidden[..fit].iter().map(|it| &it.place).filter(|it| it.loader == loader)).collect();
     if used.location == better.location {
-        out.help(format_args!("{file} has changed since the class was loaded: restart, or use a new loader"));
+        out.help(format_args!(
+            "{file} is not what was loaded: restart if it has changed, or check what rewrites the class"
+        ));
     } else if better.loader != loader {
         out.help(format_args!("{} came first: replace its {file} with {}", text::loader(loader), better.location));
     } else if let Role::NamedBy(jar) = &used.role {
         out.help(format_args!("remove {file} from the Class-Path in the manifest of {jar}"));
+    } else if in_the_way.iter().any(|place| matches!(place.contents, Contents::Folder(_))) {
+        out.help(format_args!("put {} before {file}, or delete the stale class files", better.location));
     } else if in_the_way.iter().all(|place| packages(place).is_subset(&packages(better))) {
         out.help(format_args!("remove {} from {path}", list(in_the_way.iter().map(|place| &place.location))));
     } else {

@@ -218,7 +218,7 @@ impl Launcher {
                 Ok(Command::Usage)
             };
         };
-        if !(self.has_class_path || self.module || self.source) {
+        if !(self.has_class_path || self.module || self.source || self.jar) {
             self.set_class_path(".");
         }
         let launch = if self.module {

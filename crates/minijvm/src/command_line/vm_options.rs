@@ -5,6 +5,8 @@
 
 use std::path::PathBuf;
 
+use explain::errors::Scope;
+
 use super::words::split_variable;
 use super::{Environment, Exit, Stream};
 use crate::options::{AssertionDirective, Options, Share};
@@ -177,6 +179,14 @@ impl Reader<'_> {
             _ if option.starts_with("-Xminf") || option.starts_with("-Xmaxf") => {}
             _ if option.starts_with("-Xlog") => self.ignore(option, "only -Xlog:gc and -Xlog:class+load are supported"),
             _ if name == "--illegal-access" => self.ignore(option, "support was removed in JDK 17"),
+            _ if name == "--explain-errors" => {
+                options.explain_errors = match value {
+                    "all" => Scope::All,
+                    "uncaught" => Scope::Uncaught,
+                    "off" => Scope::Off,
+                    _ => return Err(refuse(&format!("Invalid {option}: the choices are all, uncaught and off"))),
+                }
+            }
             _ if name == "--explain-class" => options.inspection.classes.push(required(name, value, "NAME")?.into()),
             _ if name == "--class-trace" => options.inspection.trace = Some(required(name, value, "FILE")?.into()),
             _ if name == "--class-report" => options.inspection.report = Some(required(name, value, "FILE")?.into()),
