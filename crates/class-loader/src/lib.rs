@@ -33,6 +33,7 @@ use std::time::Instant;
 pub use boot::{bootstrap, load_boot};
 pub use calls::{
     boot_class, box_value, call_static, call_virtual, construct, instantiate, invoke, is_instance, materialize, unbox,
+    value_of,
 };
 use class_path::{ClassPath, JdkImage};
 pub use constants::{LinkedCall, Loadable, method_type};

@@ -5,7 +5,6 @@ use method_area::{Class, ClassRef, FieldRef, KnownField, MethodRef, globals, kno
 use parser::{Attributes, descriptor};
 use thread::{Thread, Throws};
 
-pub use crate::calls::value_of;
 use crate::{Resolver, boot_class, instantiate, load_type};
 
 const FIELD_MODIFIERS: u16 = 0x50DF;

@@ -2,7 +2,7 @@
 
 use method_area::{ClassRef, FieldRef, Method, MethodRef, globals};
 use parser::bytecode::InvokeKind;
-use parser::mutf8;
+use parser::{Constant, mutf8};
 use thread::exception::{ILLEGAL_ACCESS, INCOMPATIBLE_CHANGE, INSTANTIATION_ERROR};
 use thread::{Throws, throw};
 
@@ -80,7 +80,6 @@ impl Resolver<'_> {
 /// Whether a static final field may be assigned after its class is initialised, as old class files allow.
 pub fn may_be_reassigned(field: FieldRef) -> bool {
     const PUTSTATIC: u8 = 179;
-    const FIELDREF: u8 = 9;
     let (class, bytes) = (field.class, field.class.bytes.get());
     if class.major_version >= FIRST_STRICT_VERSION {
         return false;
@@ -90,8 +89,10 @@ pub fn may_be_reassigned(field: FieldRef) -> bool {
     // Decoding every method would cost more, and bytes that only look like the instruction do no harm.
     let outside = memchr::memchr_iter(PUTSTATIC, bytes).filter(|&at| !initializer.contains(&bytes[at..].as_ptr()));
     let mut indices = outside.filter_map(|at| bytes[at + 1..].first_chunk().copied().map(u16::from_be_bytes));
-    indices
-        .any(|index| class.constant_tag(index) == Some(FIELDREF) && class.pool().member_ref(index).name == field.name())
+    indices.any(|index| {
+        matches!(class.pool().get(index), Some(Constant::Fieldref { .. }))
+            && class.pool().member_ref(index).name == field.name()
+    })
 }
 
 /// The instruction that a method handle's reference kind stands for (JVMS table 5.4.3.5-A).

@@ -1,7 +1,7 @@
 //! `Method.invoke` and `Constructor.newInstance`, where the library leaves the call to the VM.
 
 use class_loader::{
-    box_value, construct, initialize, instantiate, invoke, materialize, reflect, select_virtual, settings,
+    box_value, construct, initialize, instantiate, invoke, materialize, reflect, select_virtual, settings, value_of,
 };
 use heap::{Array, Object};
 use method_area::Class;
@@ -47,7 +47,7 @@ fn invoke_method(
     match result {
         Value::Reference(object) => Ok(object),
         _ if settings().jdk_feature == 17 => box_value(thread, letter, result),
-        _ => reflect::value_of(thread, letter, result),
+        _ => value_of(thread, letter, result),
     }
 }
 
