@@ -9,7 +9,7 @@ use thread::{Throws, throw};
 use crate::Resolver;
 
 /// From this class-file version on, only an initialiser may assign a final field.
-const FIRST_STRICT_VERSION: u16 = 53;
+pub const FIRST_STRICT_VERSION: u16 = 53;
 
 fn staticness(is_static: bool) -> &'static str {
     if is_static { "static" } else { "non-static" }

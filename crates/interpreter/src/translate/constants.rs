@@ -6,7 +6,7 @@ use heap::Object;
 use method_area::injected::MEMBER_NAME_METHOD;
 use method_area::{Annotation, Class, Dispatch, FieldRef, MethodRef, known_fields};
 use parser::bytecode::{Instruction, Kind};
-use parser::descriptor::return_type;
+use parser::descriptor::{dimensions, return_type};
 
 use super::Translator;
 use super::members::UNUSED;
@@ -24,8 +24,8 @@ pub struct KnownObject {
     object: Object,
     /// How code gets it, if there is a way yet.
     load: Option<Link>,
-    /// For an array, whether an element that has been set never changes.
-    is_stable: bool,
+    /// For an array, to how many dimensions an element that has been set never changes.
+    stable_dimensions: usize,
 }
 
 /// Whether neither reflection nor the VM changes a final field.
@@ -37,6 +37,7 @@ fn is_truly_final(field: FieldRef) -> bool {
         _ if !field.is_final() => false,
         b"java/lang/System" | b"java/lang/invoke/CallSite" => false,
         _ if field.is_static() => !class_loader::uses::may_be_reassigned(field),
+        _ if !class.is_trusted && class.major_version < class_loader::uses::FIRST_STRICT_VERSION => false,
         _ => class.is_hidden || is_record || boot_name.starts_with(b"java/lang/invoke/"),
     }
 }
@@ -51,10 +52,10 @@ impl Translator<'_> {
         known.load.get_or_insert_with(|| Link::KeptObject(class, class.keep(Some(known.object)))).op(UNUSED, UNUSED, 0)
     }
 
-    fn push_object(&mut self, object: Option<Object>, load: Option<Link>, is_stable: bool) {
+    fn push_object(&mut self, object: Option<Object>, load: Option<Link>, stable_dimensions: usize) {
         let Some(object) = object else { return self.push_constant(Kind::Reference, 0) };
         let index = self.objects.iter().position(|known| known.object == object).unwrap_or_else(|| {
-            self.objects.push(KnownObject { object, load, is_stable });
+            self.objects.push(KnownObject { object, load, stable_dimensions });
             self.objects.len() - 1
         });
         let (operand, known) = (Operand::Object(index as u32), Known::Exactly(Class::of(object)));
@@ -68,8 +69,8 @@ impl Translator<'_> {
         match link {
             Link::Number(bits) => self.push_constant(kind, bits),
             _ if self.plan.generation == 0 || self.objects.len() > MOST_OBJECTS => return false,
-            Link::KeptObject(class, index) => self.push_object(class.constants.get(index), Some(link), false),
-            Link::Mirror(class) => self.push_object(Some(class.mirror()), Some(link), false),
+            Link::KeptObject(class, index) => self.push_object(class.constants.get(index), Some(link), 0),
+            Link::Mirror(class) => self.push_object(Some(class.mirror()), Some(link), 0),
             Link::GetStatic(field) if crate::settings().fold_statics && field.class.is_initialized() => {
                 return self.push_field(field.class.mirror(), field, Some(link), 0);
             }
@@ -89,7 +90,9 @@ impl Translator<'_> {
         if is_constant {
             self.stack.truncate(self.stack.len() - operands);
             match kind_of(field.letter()).expect("a value") {
-                Kind::Reference => self.push_object(value.object(), load, is_stable),
+                Kind::Reference => {
+                    self.push_object(value.object(), load, usize::from(is_stable) * dimensions(field.descriptor()))
+                }
                 kind => self.push_constant(kind, value.to_bits()),
             }
         }
@@ -100,18 +103,18 @@ impl Translator<'_> {
     pub(super) fn fold_array_access(&mut self, instruction: Instruction) -> bool {
         let depth = usize::from(instruction != Instruction::ArrayLength);
         let Operand::Object(index) = self.peek(depth).operand else { return false };
-        let KnownObject { object: array, is_stable, .. } = self.objects[index as usize];
+        let KnownObject { object: array, stable_dimensions, .. } = self.objects[index as usize];
         let length = thread::Value::array_length(array).expect("the bytecode was verified");
         if depth == 0 {
             self.pop();
             self.push_constant(Kind::Int, length as u64);
             return true;
         }
-        let index = self.peek(0).constant().filter(|&index| is_stable && index < length as u64);
+        let index = self.peek(0).constant().filter(|&index| stable_dimensions > 0 && index < length as u64);
         let element = index.and_then(|index| thread::Value::of_element(array, index as usize).object());
         if element.is_some() {
             self.stack.truncate(self.position(1));
-            self.push_object(element, None, true);
+            self.push_object(element, None, stable_dimensions - 1);
         }
         element.is_some()
     }
