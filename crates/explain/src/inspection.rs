@@ -56,7 +56,7 @@ impl Inspector {
         let mut files = thread.blocking(|| self.files.lock());
         let Inspection { classes, trace: trace_path, report: report_path, .. } = &self.inspection;
         // After this there is no safepoint, so nothing is unloaded.
-        let Some(log) = events::stop(thread, report_path.is_some() || !classes.is_empty()) else { return };
+        let Some(log) = events::stop(thread, !classes.is_empty()) else { return };
         if !classes.is_empty() {
             _ = stderr().write_all(story::tell(&log, classes).as_bytes());
         }

@@ -85,6 +85,7 @@ impl Catalog {
         for class in classes.filter(|it| !it.is_array() && !it.is_primitive()) {
             let _scope = thread.scope();
             let id = id_of(class).or_else(|| adds_classes.then(|| self.add_class(log, class, None)));
+            log.unlisted += u32::from(id.is_none());
             if let Some(id) = id.filter(|_| class.loader.is_boot() && !class.is_trusted && !class.is_hidden) {
                 log.classes[id as usize].source = Location::of(class).map(|it| add_source(&mut self.sources, log, it));
             }

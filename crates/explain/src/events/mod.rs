@@ -34,6 +34,8 @@ pub struct Log {
     pub texts: Texts,
     /// How many searches that defined no class are not among the spans.
     pub left_out: u64,
+    /// How many classes of the start-up image are not among the classes.
+    pub unlisted: u32,
     pub end: Time,
 }
 

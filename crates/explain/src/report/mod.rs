@@ -42,7 +42,13 @@ pub fn write(thread: &Thread, log: &Log, command: &str, file: &mut (impl Write +
 
 fn write_steps(log: &Log, command: &str, file: &mut impl Write) -> io::Result<()> {
     let mut page = Page { json: Json::default(), file };
-    page.json.raw(r#"{"run":"#).value((command, class_loader::settings().jdk_feature, log.end, log.left_out));
+    page.json.raw(r#"{"run":"#).value((
+        command,
+        class_loader::settings().jdk_feature,
+        log.end,
+        log.left_out,
+        log.unlisted,
+    ));
     page.rows("reasons", Reason::WORDS, |json, words| json.value(words))?;
     page.rows("texts", log.texts.iter(), |json, text| json.value(text))?;
     page.rows("threads", &log.threads, |json, name| json.value(name))?;
@@ -134,9 +140,7 @@ fn class<'a>(json: &'a mut Json, thread: &Thread, record: &ClassRecord) -> &'a m
     let _scope = thread.scope();
     let common: (Id, Id, Option<Id>, u32, u8) = (name, loader, source, file_size, is_preloaded.into());
     let Some(class) = fate.alive() else { return json.value((common, fate.unloaded())) };
-    // Reading the fields of all the image's classes would cost a short run more than recording does.
-    let fields = class.fields().take(if is_preloaded { 0 } else { usize::MAX });
-    let mut statics = fields.filter(|field| field.is_static());
+    let mut statics = class.fields().filter(|field| field.is_static());
     let shown: Vec<_> =
         statics.by_ref().take(MAX_STATICS).map(|it| (mutf8::to_string(it.name()), value(class, it))).collect();
     let instance_size = (!class.is_interface() && !class.is_abstract()).then_some(class.layout.size);

@@ -2,7 +2,7 @@
 // Names come from the program, so they enter the page only as text nodes, through `element`.
 
 const data = JSON.parse(document.getElementById("data").textContent);
-const [command, jdk, runLength, leftOut] = data.run;
+const [command, jdk, runLength, leftOut, unlisted] = data.run;
 const KINDS = ["load", "link", "initialize"];
 const OUTCOMES = ["done", "defined", "not found", "unseen", "unfinished"];
 const STATES = ["loaded", "linked", "erroneous", "being initialised", "initialised"];

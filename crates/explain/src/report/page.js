@@ -46,7 +46,8 @@ const finder = (() => {
   function update() {
     const words = search.value.toLowerCase().split(/[\s*]+/);
     matches = all.filter(it => (!filter || filter(it)) && words.every(word => it.words.includes(word)));
-    byId("matches").textContent = `${grouped(matches.length)} of ${grouped(all.length)}`;
+    byId("matches").textContent = `${grouped(matches.length)} of ${grouped(all.length)}`
+      + (unlisted && !matches.length ? ". Classes of the start-up image are listed only if a loader was asked for them; -Xshare:off lists all." : "");
     filterButton.hidden = !filter;
     list.firstChild.style.height = `${matches.length * ROW_HEIGHT}px`;
     list.scrollTop = 0;
@@ -84,8 +85,8 @@ const finder = (() => {
 function showTotals() {
   const preloaded = classes.filter(it => it.isPreloaded).length;
   const totals = [
-    [grouped(classes.length - preloaded), "classes loaded in this run"],
-    preloaded && [grouped(preloaded), "came with the start-up image"],
+    [grouped(classes.length - preloaded), "classes loaded"],
+    preloaded + unlisted && [grouped(preloaded + unlisted), "in the start-up image"],
     [grouped(loaders.length), "loaders"],
     ...KINDS.map((kind, index) => [duration(spans.reduce((sum, it) => it.kind === kind ? sum + it.own : sum, 0)), ["loading", "linking", "initialising"][index]]),
     [duration(runLength), `run on JDK ${jdk}`],

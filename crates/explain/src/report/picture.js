@@ -36,14 +36,13 @@ function pictureOf(subject) {
   const entry = box(LEFT, TOP, subject.name, address(offset), [
     ["mirror"], ["state", STATES[state]], ["run-time constant pool", plural(constants, "entry", "entries")],
     ["fields, methods", `${fields}, ${methods}`], ["class file", plural(subject.fileSize, "byte")],
-    ["superclass", superclass ? undefined : "none"],
+    ["superclass", superclass ? undefined : superOffset ? `${address(superOffset)}, in the image` : "none"],
   ]);
   const more = staticCount - subject.statics.length;
   const mirror = box(RIGHT, TOP, `java.lang.Class, ${mirrorSize} bytes`, address(mirrorReference * 8), [
     ["class entry"], ["classLoader", subject.loader.parent ? `→ ${subject.loader.name}` : "null"],
     ...subject.statics.map(([name, value]) => [`static ${name}`, value.startsWith("→") ? withoutPackage(value) : value]),
     ...(more ? [[`and ${plural(more, "more static")}`, ""]] : []),
-    ...(subject.isPreloaded ? [["static fields", "not recorded"]] : []),
   ]);
   const above = superclass && box(LEFT, entry.bottom + 14, superclass.name, address(superOffset), []);
   const instance = instanceSize && box(RIGHT, mirror.bottom + 14, "any instance", `${instanceSize} bytes`, [["class word"]]);
