@@ -104,6 +104,13 @@ fn the_class_path_can_add_time_zones() {
 }
 
 #[test]
+fn options_in_the_key_have_images_too() {
+    let user = User::new();
+    user.assert_works("-Xshare:on --no-fast-paths");
+    user.assert_works("-Xshare:on -ea --enable-preview --add-modules ALL-SYSTEM -Dfile.encoding=ISO-8859-1");
+}
+
+#[test]
 fn the_warnings_of_the_boot_are_given_in_each_run() {
     let user = User::new();
     for _ in 0..2 {

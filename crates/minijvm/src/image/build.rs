@@ -138,6 +138,7 @@ fn warm_up(thread: &Thread, errors: &File) -> Throws<Vec<String>> {
         thread.blocking(std::thread::yield_now);
     }
     gather_launch_code(thread)?;
+    call_static(thread, STARTUP_IMAGE, "tidy", "()V", &[])?;
     let names = property_names(thread);
     uninitialized::forget(thread)?;
     uninitialized::prepare(thread)?;

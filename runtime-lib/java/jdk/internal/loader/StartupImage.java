@@ -108,7 +108,10 @@ final class StartupImage {
         WarmUp.run(newLoader(path), new File(JAR));
         path.closeLoaders();
         CleanerFactory.cleaner();
+    }
 
+    /** Undoes what the warm-up and the rehearsal would leave for a run to see. */
+    static void tidy() {
         // Native buffers are cached by thread.
         TerminatingThreadLocal.threadTerminated();
         UNSAFE.putReference(Thread.currentThread(), UNSAFE.objectFieldOffset(Thread.class, "threadLocals"), null);
