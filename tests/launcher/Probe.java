@@ -15,7 +15,8 @@ public class Probe {
             case "length" -> System.out.println(args[1].length() + " " + System.getProperty("key").length());
             case "load" -> Class.forName(args[1]);
             case "signal" -> signal(args);
-            case "bomb" -> writeBomb(args[1]);
+            case "bomb" -> writeBomb(args[1], args[2], Integer.parseInt(args[3]));
+            case "read" -> System.out.println(read(args[1], args[2], args[3]));
             default -> throw new IllegalArgumentException(args[0]);
         }
     }
@@ -32,12 +33,27 @@ public class Probe {
         Thread.sleep(Long.MAX_VALUE);
     }
 
-    /** A small jar with a class of 65 MiB. */
-    static void writeBomb(String path) throws Exception {
+    /** A small jar with one large entry. */
+    static void writeBomb(String path, String name, int mebibytes) throws Exception {
         try (var jar = new java.util.zip.ZipOutputStream(new java.io.FileOutputStream(path))) {
-            jar.putNextEntry(new java.util.zip.ZipEntry("Bomb.class"));
-            for (int i = 0; i < 65; i++) jar.write(new byte[1 << 20]);
+            jar.putNextEntry(new java.util.zip.ZipEntry(name));
+            for (int i = 0; i < mebibytes; i++) jar.write(new byte[1 << 20]);
         }
+    }
+
+    /** Counts the bytes of a jar's only entry, through one of the JDK's readers. */
+    static long read(String reader, String path, String name) throws Exception {
+        var jar = java.nio.file.Path.of(path);
+        java.io.InputStream in = switch (reader) {
+            case "url" -> new java.net.URL("jar:" + jar.toUri() + "!/" + name).openStream();
+            case "zipfs" -> java.nio.file.Files.newInputStream(java.nio.file.FileSystems.newFileSystem(jar).getPath(name));
+            default -> {
+                var stream = new java.util.jar.JarInputStream(new java.io.FileInputStream(path));
+                stream.getNextEntry();
+                yield stream;
+            }
+        };
+        return in.transferTo(java.io.OutputStream.nullOutputStream());
     }
 
     static int depth(int n) {

@@ -114,12 +114,45 @@ fn an_ascii_locale_decodes_no_accents() {
 #[test]
 fn an_oversized_class_is_refused_unread() {
     let folder = Folder::new();
-    folder.vm("Probe bomb bomb.jar").assert_prints("", 0);
+    folder.vm("Probe bomb bomb.jar Bomb.class 65").assert_prints("", 0);
     let error = "java.lang.ClassFormatError: ";
     for options in ["-cp .:bomb.jar", "--no-fast-paths -cp .:bomb.jar", "-Xbootclasspath/a:bomb.jar"] {
         let outcome = folder.vm(&format!("-Xmx16m {options} Probe load Bomb"));
         let has = |text| outcome.stderr.contains(text);
         assert!(has(error) && has("Bomb.class has 68157440 bytes, more than the limit of 64 MiB"), "{outcome:#?}");
+    }
+}
+
+#[test]
+fn a_class_that_understates_its_size_is_refused_in_a_small_heap() {
+    let folder = Folder::new();
+    let write_bomb = |name: &str, mebibytes: u32| {
+        folder.vm(&format!("Probe bomb bomb.jar {name} {mebibytes}")).assert_prints("", 0);
+        let mut jar = fs::read(folder.0.join("bomb.jar")).unwrap();
+        let directory = jar.windows(4).rposition(|it| it == b"PK\x01\x02").unwrap();
+        jar[directory + 24..][..4].copy_from_slice(&100u32.to_le_bytes());
+        folder.put("bomb.jar", jar);
+    };
+    write_bomb("p/Bomb.class", 65);
+    for arguments in [
+        "-p bomb.jar --add-modules bomb Probe load p.Bomb",
+        "--no-fast-paths -p bomb.jar --add-modules bomb Probe load p.Bomb",
+        "-cp .:bomb.jar Probe load p.Bomb",
+        "Probe read url bomb.jar p/Bomb.class",
+        "Probe read zipfs bomb.jar p/Bomb.class",
+        "Probe read stream bomb.jar p/Bomb.class",
+    ] {
+        let outcome = folder.vm(&format!("-Xmx16m {arguments}"));
+        let error = "java.lang.ClassFormatError: p/Bomb.class inflates to more than the limit of 64 MiB";
+        assert!(outcome.stderr.contains(error), "{outcome:#?}");
+    }
+    // A class at the limit is read in full, and other files have no limit.
+    for (name, mebibytes) in [("p/Bomb.class", 64), ("p/data", 65)] {
+        write_bomb(name, mebibytes);
+        for reader in ["url", "stream"] {
+            let outcome = folder.vm(&format!("Probe read {reader} bomb.jar {name}"));
+            outcome.assert_prints(&format!("{}\n", mebibytes << 20), 0);
+        }
     }
 }
 
