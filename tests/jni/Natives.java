@@ -33,6 +33,16 @@ public class Natives {
         return Arrays.asList(z, b, c, s, i, j, f1, d2, f3, d4, f5, d6, f7, d8, f9, d10, text).toString();
     }
 
+    /** The most arguments that registers take, and one more. */
+    static native long four(int a, int[] b, long c, Object d);
+    static native long five(int a, int[] b, long c, Object d, byte e);
+    native long ownFour(int a, int[] b, long c, Object d);
+    native long ownFive(int a, int[] b, long c, Object d, byte e);
+    synchronized native int deleteArguments(Object argument);
+    static native int moved(String text);
+    synchronized native int movedWhileLocked(String text);
+    native int throughLastingReferences();
+
     static native boolean narrowZ();
     static native byte narrowB();
     static native char narrowC();
@@ -115,6 +125,12 @@ public class Natives {
 
     static void calls() {
         show("arguments", () -> spill(true, (byte) -2, '€', (short) -4, -5, 1L << 40, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, "x"));
+        Natives own = new Natives(1, 0);
+        show("registers", () -> Arrays.asList(four(1, new int[2], 3, null), five(1, new int[2], 3, own, (byte) -5),
+                own.ownFour(1, new int[2], 3, own), own.ownFive(1, new int[2], 3, null, (byte) 5)));
+        show("deleted arguments", () -> own.deleteArguments("x") + " " + Thread.holdsLock(own));
+        show("moved arguments", () -> moved("a".repeat(5)) + " " + new Natives().movedWhileLocked("b".repeat(7)));
+        show("lasting references", own::throughLastingReferences);
         show("results", () -> Arrays.asList(narrowZ(), narrowB(), (int) narrowC(), narrowS(), half(3f), half(5d)));
         show("escaped name", () -> déjà_vu(null));
         show("registered", () -> registered(20));

@@ -51,6 +51,39 @@ NATIVE(jstring, spill, jboolean z, jbyte b, jchar c, jshort s, jint i, jlong j, 
     return J(CallStaticObjectMethodA, cls, back, all);
 }
 
+#define DIGITS (a * 10000 + J(GetArrayLength, b) * 1000 + c * 100 + (d != NULL) * 10)
+NATIVE(jlong, four, jint a, jarray b, jlong c, jobject d) { return DIGITS; }
+NATIVE(jlong, five, jint a, jarray b, jlong c, jobject d, jbyte e) { return DIGITS + e; }
+NATIVE(jlong, ownFour, jint a, jarray b, jlong c, jobject d) { return DIGITS + J(IsSameObject, cls, d); }
+NATIVE(jlong, ownFive, jint a, jarray b, jlong c, jobject d, jbyte e) { return DIGITS + e; }
+
+NATIVE(jint, deleteArguments, jobject argument) {
+    jint kind = J(GetObjectRefType, argument);
+    J(DeleteLocalRef, argument);
+    J(DeleteLocalRef, cls);
+    return kind * 10 + J(GetStringLength, J(NewStringUTF, "new"));
+}
+
+static jint length_after_collection(JNIEnv *env, jstring text) {
+    jclass system = J(FindClass, "java/lang/System");
+    jweak watched = J(NewWeakGlobalRef, text);
+    J(CallStaticVoidMethod, system, J(GetStaticMethodID, system, "gc", "()V"));
+    return J(IsSameObject, watched, text) ? J(GetStringLength, text) : -1;
+}
+
+NATIVE(jint, moved, jstring text) { return length_after_collection(env, text); }
+NATIVE(jint, movedWhileLocked, jstring text) { return length_after_collection(env, text); }
+
+NATIVE(jint, throughLastingReferences) {
+    jfieldID field = J(GetFieldID, J(GetObjectClass, cls), "i", "I");
+    jobject global = J(NewGlobalRef, cls), weak = J(NewWeakGlobalRef, cls);
+    J(SetIntField, global, field, J(GetIntField, weak, field) + 10);
+    J(SetIntField, weak, field, J(GetIntField, global, field) + 100);
+    J(DeleteGlobalRef, global);
+    J(DeleteWeakGlobalRef, weak);
+    return J(GetIntField, cls, field);
+}
+
 /* Only the low bits of these results count. */
 NATIVE(jint, narrowZ) { return 0x100; }
 NATIVE(jint, narrowB) { return 0x1FF; }

@@ -28,6 +28,12 @@ impl Arguments {
         unsafe { Value::from_bits(letter, *self.registers.add(index)) }
     }
 
+    /// Where the argument at `index` lies. If it is a reference, that is a root until the method returns.
+    #[inline(always)]
+    pub fn register(self, index: usize) -> *const u64 {
+        self.registers.wrapping_add(index)
+    }
+
     /// The arguments, by the method's descriptor.
     pub fn values(self) -> impl Iterator<Item = Value> {
         let receiver = (!self.method.is_static()).then_some(b'L');

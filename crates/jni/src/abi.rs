@@ -3,7 +3,7 @@
 
 use std::arch::naked_asm;
 
-const INTEGER_REGISTERS: usize = 6;
+pub const INTEGER_REGISTERS: usize = 6;
 const FLOAT_REGISTERS: usize = 8;
 
 /// Both result registers, so that one Rust function can stand for C functions of any result type.
@@ -18,6 +18,17 @@ impl From<u64> for Returned {
     fn from(bits: u64) -> Self {
         Self { integer: bits, float: f64::from_bits(bits) }
     }
+}
+
+/// Calls a function that needs only the integer registers. It overlooks those that it has no parameter for.
+///
+/// # Safety
+/// `function` is a C function whose arguments are the first of these.
+#[inline(always)]
+pub unsafe fn call_with_integers(function: usize, [a, b, c, d, e, f]: [u64; INTEGER_REGISTERS]) -> Returned {
+    type Function = extern "C" fn(u64, u64, u64, u64, u64, u64) -> Returned;
+    // SAFETY: the caller's promise.
+    unsafe { std::mem::transmute::<usize, Function>(function)(a, b, c, d, e, f) }
 }
 
 /// The arguments of a call to a C function whose signature is known only at run time.

@@ -16,13 +16,40 @@ use crate::references::{Locals, Reference};
 
 /// What a `JNIEnv *` points to. It has no destructor, since C code often detaches a thread in one of its own.
 #[repr(C)]
-struct Env {
+pub struct Env {
     functions: &'static Table,
     innermost: Cell<*const Visit>,
+    /// The thread, while there is a visit. It is quicker to find here than through `Thread::current`.
+    thread: Cell<*const Thread>,
+}
+
+impl Env {
+    /// The reference must not outlive the JNI function that asks for it.
+    #[inline(always)]
+    pub fn visit(&self) -> &'static Visit {
+        // SAFETY: whoever makes a visit the innermost keeps it in place until it no longer is.
+        unsafe { self.innermost.get().as_ref() }.expect("a JNI function was called on a thread that is not attached")
+    }
+
+    /// Runs the VM's side of a JNI function.
+    #[inline(always)]
+    pub fn in_vm<R>(&self, action: impl FnOnce(&'static Thread, &Visit) -> R) -> R {
+        let visit = self.visit();
+        // SAFETY: the thread stays attached during the visit.
+        let thread = unsafe { &*self.thread.get() };
+        if visit.critical.get() == 0 {
+            thread.mutator.become_running();
+        }
+        let result = action(thread, visit);
+        if visit.critical.get() == 0 {
+            thread.mutator.become_safe();
+        }
+        result
+    }
 }
 
 thread_local! {
-    static ENV: Env = const { Env { functions: &TABLE, innermost: Cell::new(std::ptr::null()) } };
+    static ENV: Env = const { Env { functions: &TABLE, innermost: Cell::new(std::ptr::null()), thread: Cell::new(std::ptr::null()) } };
 }
 
 /// The calling thread's `JNIEnv *`.
@@ -44,11 +71,10 @@ pub struct Visit {
 }
 
 impl Visit {
-    /// The reference must not outlive the JNI function that asks for it.
+    /// See [`Env::visit`].
     #[inline(always)]
     pub fn current() -> &'static Visit {
-        // SAFETY: whoever makes a visit the innermost keeps it in place until it no longer is.
-        unsafe { Self::innermost().as_ref() }.expect("a JNI function was called on a thread that is not attached")
+        ENV.with(Env::visit)
     }
 
     #[inline(always)]
@@ -56,11 +82,23 @@ impl Visit {
         ENV.with(|env| env.innermost.get())
     }
 
+    /// Makes it the innermost visit of the calling thread, and returns the one before.
+    ///
+    /// # Safety
+    /// It stays in place, and `thread` attached, until another takes over.
+    #[inline(always)]
+    pub unsafe fn begin(&self, thread: &Thread) -> *const Visit {
+        ENV.with(|env| {
+            env.thread.set(thread);
+            env.innermost.replace(self)
+        })
+    }
+
     /// # Safety
     /// `visit` is null, or stays in place until another takes over.
     #[inline(always)]
-    pub unsafe fn make_innermost(visit: *const Visit) -> *const Visit {
-        ENV.with(|env| env.innermost.replace(visit))
+    pub unsafe fn make_innermost(visit: *const Visit) {
+        ENV.with(|env| env.innermost.set(visit));
     }
 
     pub fn locals(&self) -> RefMut<'_, Locals> {
@@ -79,7 +117,7 @@ pub fn in_c<R>(thread: &Thread, loader: Option<LoaderRef>, code: impl FnOnce() -
     thread.check_native_stack()?;
     let visit = Visit { loader, ..Visit::default() };
     // SAFETY: the outer visit takes over again below.
-    let outer = unsafe { Visit::make_innermost(&visit) };
+    let outer = unsafe { visit.begin(thread) };
     thread.mutator.become_safe();
     let result = code();
     if visit.critical.get() == 0 {
@@ -87,21 +125,18 @@ pub fn in_c<R>(thread: &Thread, loader: Option<LoaderRef>, code: impl FnOnce() -
     }
     // SAFETY: its owner is further out on this stack.
     unsafe { Visit::make_innermost(outer) };
+    // Testing first saves most visits a call of the destructor.
+    if let Some(locals) = visit.locals.into_inner() {
+        drop(locals);
+    }
     visit.pending.into_inner().map_or(Ok(result), Err)
 }
 
-/// Runs the VM's side of a JNI function.
+/// As [`Env::in_vm`], for the calling thread.
 #[inline(always)]
 pub fn in_vm<R>(action: impl FnOnce(&'static Thread, &Visit) -> R) -> R {
-    let (visit, thread) = (Visit::current(), Thread::current().expect("a thread with a visit is attached"));
-    if visit.critical.get() == 0 {
-        thread.mutator.become_running();
-    }
-    let result = action(thread, visit);
-    if visit.critical.get() == 0 {
-        thread.mutator.become_safe();
-    }
-    result
+    // SAFETY: it lasts as long as the thread. `ENV.with` would keep a large action from being inlined.
+    unsafe { &*(pointer() as *const Env) }.in_vm(action)
 }
 
 /// As [`in_vm`], with a scope. An object becomes a local reference, and an exception becomes pending.

@@ -67,7 +67,7 @@ extern "C" fn attach<const DAEMON: bool>(_vm: usize, env: &mut u64, arguments: O
         let Some(thread) = (settings().attach_thread)(name.as_deref(), DAEMON) else { return FAILED };
         let visit = Box::<Visit>::default();
         // SAFETY: the box is kept until the thread detaches.
-        unsafe { Visit::make_innermost(&*visit) };
+        unsafe { visit.begin(&thread) };
         thread.mutator.become_safe();
         ATTACHED.with(|attached| attached.set(Some((thread, visit))));
     }

@@ -7,6 +7,7 @@
 //! a process that starts from a saved image links its natives afresh.
 
 mod abi;
+mod call;
 mod env;
 mod functions;
 mod invocation;
@@ -41,10 +42,9 @@ fn settings() -> &'static Settings {
     SETTINGS.get().expect("JNI is started")
 }
 
-/// Runs a native method that a shared library implements, linking it first if need be.
+/// Runs a native method that a shared library implements, linking it first if need be. The caller has a scope.
 pub fn call_native(thread: &Thread, arguments: Arguments) -> Throws<Option<u64>> {
-    let _scope = thread.scope();
-    // SAFETY: the function asks for the arguments that its method has.
-    let argument = |index, letter| unsafe { arguments.get(index, letter) };
-    link::function_of(thread, arguments.method)?.call(thread, arguments.method, argument).map(Some)
+    let function = link::function_of(thread, arguments.method)?;
+    // SAFETY: they are the arguments of the function's method.
+    unsafe { function.call(thread, arguments.method, arguments.register(0)) }.map(Some)
 }

@@ -13,9 +13,10 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 use class_loader::{boot_class, call_static};
 use method_area::{LoaderRef, MethodRef, globals};
 use thread::exception::UNSATISFIED_LINK;
-use thread::{Thread, Throws, Value, args, strings, throw};
+use thread::{Thread, Throws, args, strings, throw};
 
-use crate::link::{Function, symbol_names};
+use crate::call::Function;
+use crate::link::symbol_names;
 use crate::{env, invocation, settings, shim};
 
 /// A handle from `dlopen`, or one more than an index into [`DEFERRED`].
@@ -155,7 +156,8 @@ impl Library {
         for method in initializers {
             let [name, _] = symbol_names(method);
             if let Some(address) = deferred.is_for(&name).then(|| self.symbol(&name)).filter(|&address| address != 0) {
-                Function::new(method, address).call(thread, method, |_, _| Value::Void)?;
+                // SAFETY: an initializer has no arguments.
+                unsafe { Function::new(method, address).call(thread, method, std::ptr::null()) }?;
             }
         }
         if stand_in == LIBJAVA {

@@ -1,7 +1,6 @@
-//! Finding the C function of a native method (JNI specification, "Resolving Native Method Names"), and calling it.
+//! Finding the C function of a native method (JNI specification, "Resolving Native Method Names").
 
 use std::cell::Cell;
-use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::sync::LazyLock;
 use std::sync::atomic::AtomicU32;
@@ -11,23 +10,13 @@ use class_loader::{Observer, call_static};
 use hashbrown::{HashMap, HashSet};
 use heap::Ptr;
 use method_area::{Holder, Method, MethodRef};
-use parking_lot::{Mutex, RwLock};
+use parking_lot::RwLock;
 use parser::{descriptor, mutf8};
 use thread::exception::UNSATISFIED_LINK;
-use thread::{Thread, Throws, Value, args, throw};
+use thread::{Thread, Throws, args, throw};
 
-use crate::abi::Call;
-use crate::references::Reference;
-use crate::{env, library};
-
-/// The C function of a native method.
-#[derive(Clone, Copy)]
-pub struct Function {
-    address: usize,
-    /// The first letter of each argument's type, from any receiver on, and of the return type.
-    arguments: &'static [u8],
-    result: u8,
-}
+use crate::call::Function;
+use crate::library;
 
 struct Links(RwLock<HashMap<MethodRef, Function>>);
 
@@ -42,12 +31,13 @@ static EPOCH: AtomicU32 = AtomicU32::new(0);
 
 /// An epoch with a method's offset, and the function that the method had then.
 type Cached = (Cell<u64>, Cell<Function>);
-const CACHED: usize = 64;
-const NONE: Function = Function { address: 0, arguments: &[], result: 0 };
+const CACHED: usize = 128;
+/// A power of two, since dividing by the very size of a method would delay every call.
+const STRIDE: usize = 1 << size_of::<Method>().ilog2();
 
 thread_local! {
     /// Spares a call the lock, which would take as long as all the rest of it.
-    static CACHE: [Cached; CACHED] = const { [const { (Cell::new(0), Cell::new(NONE)) }; CACHED] };
+    static CACHE: [Cached; CACHED] = const { [const { (Cell::new(0), Cell::new(Function::NONE)) }; CACHED] };
 }
 
 impl Observer for Links {
@@ -70,7 +60,7 @@ pub fn register(method: MethodRef, address: usize) {
 pub fn function_of(thread: &Thread, method: MethodRef) -> Throws<Function> {
     let key = u64::from(EPOCH.load(Acquire)) << 32 | u64::from(method.offset());
     CACHE.with(|cache| {
-        let (cached_key, function) = &cache[method.offset() as usize / size_of::<Method>() % CACHED];
+        let (cached_key, function) = &cache[method.offset() as usize / STRIDE % CACHED];
         if cached_key.get() != key {
             function.set(link(thread, method)?);
             cached_key.set(key);
@@ -135,61 +125,6 @@ fn escape(name: &[u8]) -> String {
         }
     }
     escaped
-}
-
-impl Function {
-    pub fn new(method: MethodRef, address: usize) -> Self {
-        static SHAPES: Mutex<BTreeSet<&[u8]>> = Mutex::new(BTreeSet::new());
-        let receiver = (!method.is_static()).then_some(b'L');
-        let letters: Vec<u8> =
-            receiver.into_iter().chain(descriptor::parameters(method.descriptor()).map(|it| it[0])).collect();
-        let mut shapes = SHAPES.lock();
-        let arguments = shapes.get(&*letters).copied().unwrap_or_else(|| letters.leak());
-        shapes.insert(arguments);
-        Self { address, arguments, result: descriptor::return_type(method.descriptor())[0] }
-    }
-
-    /// Returns the result as a register holds it. The handles that `argument` makes become the C function's own.
-    #[inline(always)]
-    pub fn call(self, thread: &Thread, method: MethodRef, argument: impl Fn(usize, u8) -> Value) -> Throws<u64> {
-        let mut call = Call::default();
-        call.push(env::pointer());
-        if method.is_static() {
-            call.push(Reference::local(Some(method.class.mirror())).0);
-        }
-        for (index, &letter) in self.arguments.iter().enumerate() {
-            // Numbers go as the bits that they have in their registers.
-            match letter {
-                b'L' | b'[' => call.push(Reference::local(argument(index, b'L').object()).0),
-                b'F' | b'D' => call.push_float(argument(index, b'J').to_bits()),
-                _ => call.push(argument(index, b'J').to_bits()),
-            }
-        }
-        // SAFETY: a library that names a function for a method promises that it has the method's signature.
-        let returned = env::in_c(thread, Some(method.class.loader), || unsafe { call.make(self.address) })?;
-        Ok(match self.result {
-            b'V' | b'I' => u64::from(returned.integer as u32),
-            b'F' | b'D' => from_c(self.result, returned.float.to_bits()).to_bits(),
-            _ => from_c(self.result, returned.integer).to_bits(),
-        })
-    }
-}
-
-/// The value of a C type whose descriptor starts with `letter`. C leaves the bits beyond a small type undefined.
-#[inline(always)]
-pub fn from_c(letter: u8, bits: u64) -> Value {
-    match letter {
-        b'V' => Value::Void,
-        b'Z' => Value::from(bits as u8 != 0),
-        b'B' => Value::Int((bits as i8).into()),
-        b'C' => Value::Int((bits as u16).into()),
-        b'S' => Value::Int((bits as i16).into()),
-        b'I' => Value::Int(bits as i32),
-        b'J' => Value::Long(bits as i64),
-        b'F' => Value::Float(f32::from_bits(bits as u32)),
-        b'D' => Value::Double(f64::from_bits(bits)),
-        _ => Value::Reference(Reference(bits).object()),
-    }
 }
 
 #[test]

@@ -11,6 +11,8 @@ use thread::Thread;
 const KIND: u64 = 3;
 const WEAK: u64 = 1;
 const GLOBAL: u64 = 2;
+/// A local reference whose root is not its own, so that deleting it does nothing.
+const ARGUMENT: u64 = 3;
 
 /// A `jobject`. C code is trusted to use only those that are still valid.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -27,6 +29,12 @@ impl Reference {
     #[inline(always)]
     pub fn local(object: Option<Object>) -> Self {
         Self(object.map_or(0, |object| object.root() as u64))
+    }
+
+    /// A local reference to what `root` holds, which stays there until the native method returns.
+    #[inline(always)]
+    pub fn argument(root: &Root) -> Self {
+        if root.get().is_null() { Self::NULL } else { Self(std::ptr::from_ref(root) as u64 | ARGUMENT) }
     }
 
     pub fn global(object: Object) -> Self {
@@ -57,8 +65,21 @@ impl Reference {
 
     #[inline(always)]
     pub fn object(self) -> Option<Object> {
-        // SAFETY: only this thread can delete a local reference, and it is busy with a JNI function.
-        if self.0 & KIND == 0 { unsafe { Object::borrow(self.0 as _) } } else { Object::read(self.root()?) }
+        match self.0 & KIND {
+            WEAK | GLOBAL => Object::read(self.root()?),
+            // SAFETY: only this thread can delete a local reference, and it is busy with a JNI function.
+            _ => unsafe { Object::borrow(self.root()?) },
+        }
+    }
+
+    /// As [`Reference::object`], but never makes a handle.
+    ///
+    /// # Safety
+    /// The object is not used past a safepoint, at which a weak reference may be cleared.
+    #[inline(always)]
+    pub unsafe fn peek(self) -> Option<Object> {
+        // SAFETY: the caller's promise, and C does not delete a reference that it is using.
+        unsafe { Object::borrow(self.root()?) }
     }
 
     /// The `jobjectRefType`.

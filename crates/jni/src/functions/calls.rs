@@ -8,7 +8,7 @@ use thread::exception::INSTANTIATION_EXCEPTION;
 use thread::{Thread, Throws, Value, throw};
 
 use super::{List, Values};
-use crate::link::from_c;
+use crate::call::from_c;
 use crate::references::Reference;
 
 /// Where C has put the arguments of a call. It is trusted to have put those that the descriptor lists.

@@ -5,13 +5,11 @@ mod calls;
 mod classes;
 mod entry;
 mod exceptions;
+mod fields;
 mod strings;
 
-use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::fence;
-
 use class_loader::reflect;
-use entry::{AnyValue, Status, Text, entry};
+use entry::{Status, Text, entry};
 use heap::Object;
 use method_area::{Class, ClassRef, FieldRef, MethodRef};
 use thread::{Thread, Value};
@@ -45,9 +43,13 @@ macro_rules! table {
     }};
 }
 
+/// The entries for a field of each type: `$any` for objects, and for the others unless there is a C function for them.
 macro_rules! for_each_field_type {
-    ($function:ident) => { for_each_field_type!($function: b'L' b'Z' b'B' b'C' b'S' b'I' b'J' b'F' b'D') };
-    ($function:ident: $($letter:literal)*) => { [$(entry!($function::<$letter>)),*] };
+    ($($function:ident),+) => { for_each_field_type!($($function),+: b'Z' b'B' b'C' b'S' b'I' b'J' b'F' b'D') };
+    ($any:ident: $($letter:literal)*) => { [entry!(fields::$any::<b'L'>), $(entry!(fields::$any::<$letter>)),*] };
+    ($any:ident, $primitive:ident: $($letter:literal)*) => {
+        [entry!(fields::$any::<b'L'>), $(fields::$primitive::<$letter> as _),*]
+    };
 }
 
 /// `Call<type>Method` and its like have three forms: with `...`, with a `va_list` and with an array.
@@ -104,8 +106,8 @@ pub static TABLE: Table = table! {
         entry!(calls::exactly::<Values>),
     ],
     94 => [entry!(classes::field_id::<false>)],
-    95 => for_each_field_type!(get_field),
-    104 => for_each_field_type!(set_field),
+    95 => for_each_field_type!(get, get_primitive),
+    104 => for_each_field_type!(set, set_primitive),
     113 => [entry!(classes::method_id::<true>)],
     114 * 10 => [
         entry!(calls::statically::<List>, 3),
@@ -113,8 +115,8 @@ pub static TABLE: Table = table! {
         entry!(calls::statically::<Values>),
     ],
     144 => [entry!(classes::field_id::<true>)],
-    145 => for_each_field_type!(get_static_field),
-    154 => for_each_field_type!(set_static_field),
+    145 => for_each_field_type!(get_static),
+    154 => for_each_field_type!(set_static),
     163 => [
         entry!(strings::new),
         entry!(|_: &Thread, string: Object| thread::strings::length(string)),
@@ -187,30 +189,6 @@ extern "C" fn push_local_frame(env: u64, capacity: i32) -> i32 {
 
 extern "C" fn pop_local_frame(_env: u64, kept: Reference) -> Reference {
     env::in_vm(|_, visit| visit.locals().pop_frame(kept))
-}
-
-#[inline(always)]
-fn get_field<const TYPE: u8>(_: &Thread, holder: Object, field: FieldRef) -> Value {
-    // SAFETY: C is trusted to pass an object that has the field.
-    unsafe { Value::load(holder, field.offset as usize, TYPE) }
-}
-
-fn get_static_field<const TYPE: u8>(thread: &Thread, _: Reference, field: FieldRef) -> Value {
-    get_field::<TYPE>(thread, field.class.mirror(), field)
-}
-
-fn set_static_field<const TYPE: u8>(thread: &Thread, _: Reference, field: FieldRef, value: AnyValue) {
-    set_field::<TYPE>(thread, field.class.mirror(), field, value);
-}
-
-#[inline(always)]
-fn set_field<const TYPE: u8>(_: &Thread, holder: Object, field: FieldRef, value: AnyValue) {
-    let bits = if matches!(TYPE, b'F' | b'D') { value.float.to_bits() } else { value.integer };
-    // SAFETY: as for `get_field`.
-    unsafe { link::from_c(TYPE, bits).store(holder, field.offset as usize, TYPE) };
-    if field.is_volatile() {
-        fence(SeqCst);
-    }
 }
 
 fn monitor_enter(thread: &Thread, object: Object) -> Status {
