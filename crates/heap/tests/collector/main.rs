@@ -31,7 +31,7 @@ struct Program<'w> {
 }
 
 fn collections() -> u64 {
-    minijvm_heap::usage().collections.iter().map(|(count, _)| count).sum()
+    minijvm_heap::usage().collections.iter().map(|tally| tally.count).sum()
 }
 
 impl Program<'_> {
