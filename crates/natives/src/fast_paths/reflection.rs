@@ -18,9 +18,11 @@ const FACTORY: &str = "jdk/internal/reflect/MethodHandleAccessorFactory";
 
 pub static NATIVES: &[Natives] = natives! {
     "jdk/internal/reflect/MethodHandleAccessorFactory" {
-        // The native accessor does not pass its caller on correctly.
+        // The native accessor does not pass its caller on correctly, and refuses an abstract class differently.
         "useNativeAccessor" => |_: &Thread, member: Object| {
-            let is_plain = !reflect::method_of(member).has(Annotation::CallerSensitive);
+            let method = reflect::method_of(member);
+            let cannot_construct = method.is_constructor() && method.class.is_abstract();
+            let is_plain = !method.has(Annotation::CallerSensitive) && !cannot_construct;
             or_decline((is_plain && !IS_ASKING.get()).then_some(true))
         },
     }
