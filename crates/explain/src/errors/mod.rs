@@ -89,7 +89,9 @@ impl Witness for Explainer {
         match class.name() {
             b"java/lang/ClassNotFoundException"
             | b"java/lang/NoClassDefFoundError"
-            | b"java/util/ServiceConfigurationError" => notes.extend(witness::recent_requests()),
+            | b"java/util/ServiceConfigurationError" => {
+                notes.extend(witness::recent_requests().into_iter().filter(|&request| request != 0))
+            }
             b"java/sql/SQLException" => notes.extend(drivers::notes(thread)),
             _ => {}
         }
