@@ -15,7 +15,7 @@ mod unwind;
 
 use std::sync::OnceLock;
 
-use method_area::MethodRef;
+use method_area::{FieldRef, MethodRef};
 pub use native::{Arguments, Fast, Native, NativeFunction, Outcome, Parameter};
 pub use tiers::{code_of as translate, promote};
 
@@ -24,8 +24,8 @@ pub struct Settings {
     pub bind: fn(MethodRef) -> Option<Native>,
     /// Whether hot methods are translated again, with inlining.
     pub optimize: bool,
-    /// Whether hot code may take the values of static final fields for constants. Not so in code that is to be saved.
-    pub fold_statics: bool,
+    /// Whether hot code may take the value of a final field for a constant.
+    pub keeps_value: fn(FieldRef) -> bool,
 }
 
 static SETTINGS: OnceLock<Settings> = OnceLock::new();

@@ -39,7 +39,7 @@ pub fn code_of(thread: &Thread, method: MethodRef) -> Throws<Ptr<Code>> {
 
 fn translate_first(thread: &Thread, method: MethodRef) -> Throws<Ptr<Code>> {
     class_loader::link(thread, method.class)?;
-    let plan = Plan { generation: 0, counts_calls: crate::settings().optimize, counted_loops: None };
+    let plan = Plan { generation: 0, counted_loops: None };
     Ok(method.code.set_once(method.first_code.set_once(translate(thread, method, &plan)?)))
 }
 
@@ -70,7 +70,7 @@ fn optimize(thread: &Thread, last: Ptr<Code>, hot_loop: Option<u16>) -> Ptr<Code
     let may_improve = generation < LAST_GENERATION;
     let counted_loops =
         Some(last.loop_headers.iter().filter(is_untold).filter(|_| may_improve).map(|it| it.bci).collect());
-    let plan = Plan { generation, counts_calls: may_improve && !crate::settings().fold_statics, counted_loops };
+    let plan = Plan { generation, counted_loops };
     let translated = (generation <= LAST_GENERATION).then(|| translate(thread, last.method, &plan).ok()).flatten();
     let code = translated.map_or(last, |code| last.newer.set_once(code));
     code.method.code.set(code);

@@ -99,7 +99,7 @@ pub fn set_up_from(origin: Origin, jdk: &Jdk, options: &Options, host: Host) -> 
         java: interpreter::start(interpreter::Settings {
             bind: host.bind,
             optimize: options.fast_paths,
-            fold_statics: !matches!(origin, Origin::JdkForImage),
+            keeps_value: if matches!(origin, Origin::JdkForImage) { crate::image::keeps_value } else { |_| true },
         }),
     });
     let directives = options.assertion_directives.iter().map(|it| (it.name.clone(), it.is_package, it.enabled));

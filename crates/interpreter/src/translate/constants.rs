@@ -71,7 +71,7 @@ impl Translator<'_> {
             _ if self.plan.generation == 0 || self.objects.len() > MOST_OBJECTS => return false,
             Link::KeptObject(class, index) => self.push_object(class.constants.get(index), Some(link), 0),
             Link::Mirror(class) => self.push_object(Some(class.mirror()), Some(link), 0),
-            Link::GetStatic(field) if crate::settings().fold_statics && field.class.is_initialized() => {
+            Link::GetStatic(field) if field.class.is_initialized() => {
                 return self.push_field(field.class.mirror(), field, Some(link), 0);
             }
             _ => return false,
@@ -87,6 +87,7 @@ impl Translator<'_> {
     fn push_field(&mut self, holder: Object, field: FieldRef, load: Option<Link>, operands: usize) -> bool {
         let (value, is_stable) = (thread::Value::of_field(holder, &field), field.has(Annotation::Stable));
         let is_constant = if is_stable { value.to_bits() != 0 } else { is_truly_final(field) };
+        let is_constant = is_constant && (crate::settings().keeps_value)(field);
         if is_constant {
             self.stack.truncate(self.stack.len() - operands);
             match kind_of(field.letter()).expect("a value") {

@@ -42,7 +42,6 @@ const LOCK: u16 = u16::MAX;
 pub struct Plan {
     /// 0 for the first, which is not optimised.
     pub generation: u8,
-    pub counts_calls: bool,
     /// The headers of the loops that count their rounds. None stands for all.
     pub counted_loops: Option<Vec<u16>>,
 }
@@ -201,7 +200,8 @@ impl<'t> Translator<'t> {
             }
             Body::Bytecode(fast_path) => {
                 fast_path.map(|native| self.emit(instructions::calls::return_native(method, native), Risk::Collects));
-                self.plan.counts_calls.then(|| self.emit(branches::count_call(), Risk::Collects));
+                let counts_calls = self.plan.generation == 0 && crate::settings().optimize;
+                counts_calls.then(|| self.emit(branches::count_call(), Risk::Collects));
                 method.is_synchronized().then(|| self.lock());
                 self.is_cautious.then(|| self.clear_locals());
                 self.translate_blocks()?;

@@ -15,6 +15,7 @@ use std::io;
 use class_path::Jdk;
 pub use file::Image;
 pub use resume::resume;
+pub use uninitialized::keeps_value;
 
 use self::cache::Cache;
 use self::key::Key;

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use class_loader::{Missing, Resolver, call_static, load, load_boot};
-use method_area::{ClassRef, Loader, MethodRef, Package, State, globals};
+use method_area::{ClassRef, FieldRef, Loader, MethodRef, Package, State, globals};
 use parser::bytecode::{self, Instruction, InvokeKind};
 use thread::{Thread, Throws, Value};
 
@@ -14,6 +14,21 @@ const FORGOTTEN: &[&str] =
 
 /// Common classes that the warm-up does not run. A package's are only loaded; a class and its nest are translated too.
 const PREPARED: &str = include_str!("prepared.txt");
+
+/// `StartupImage.resume` writes to a static final field of this, and to fields of several objects.
+const PATCHED: &str = "jdk/internal/loader/NativeLibraries$LibraryPaths";
+
+/// Whether a final field is sure to be in every run what it is while the image is built.
+pub fn keeps_value(field: FieldRef) -> bool {
+    let class = field.class.name();
+    let mut changing =
+        FORGOTTEN.iter().chain(natives::DEFERRED_CLASSES.iter().map(|(class, _)| class)).chain([&PATCHED]);
+    if field.is_static() {
+        !changing.any(|name| name.as_bytes() == class)
+    } else {
+        class.starts_with(b"java/lang/invoke/")
+    }
+}
 
 /// Takes the [`FORGOTTEN`] classes back to being only linked, and also, without clearing their fields, the deferred.
 pub fn forget(thread: &Thread) -> Throws<()> {
