@@ -1,7 +1,7 @@
 //! Initialisers whose results a start-up image has, but which depend on something that a run may change first.
 //!
 //! The image leaves these classes uninitialised, with their static fields filled in. When a run gets to the
-//! initialiser, the fields stand unless the run has made that change.
+//! initialiser, the fields stand unless the run has made that change, or has a security manager to ask.
 
 use class_loader::call_static;
 use interpreter::{Arguments, Native};
@@ -41,6 +41,9 @@ fn keep_fields(thread: &Thread, Arguments { method, .. }: Arguments) -> Throws<O
     let mut computed = fields.filter(|field| field.descriptor() != b"Ljava/lang/String;");
     let providers = "META-INF/services/java.time.zone.ZoneRulesProvider";
     let stand = computed.any(|field| Value::of_field(method.class.mirror(), &field).object().is_some())
+        && call_static(thread, "java/lang/System", "getSecurityManager", "()Ljava/lang/SecurityManager;", &[])?
+            .object()
+            .is_none()
         && is_null("java/lang/System", "getProperty", "java/lang/String", property)?
         && (class != ZONES || is_null("java/lang/ClassLoader", "getSystemResource", "java/net/URL", providers)?);
     Ok(stand.then_some(0))
