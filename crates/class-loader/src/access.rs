@@ -8,7 +8,7 @@ use heap::{Object, Ptr};
 use method_area::{ClassRef, FieldRef, LoaderRef, Member, ModuleRef, Package, globals, injected};
 use parser::mutf8;
 use thread::exception::ILLEGAL_ACCESS;
-use thread::{Thread, Throws, Value, args, throw};
+use thread::{Thread, Throws, args, throw};
 
 use crate::{Resolver, boot_class, call_virtual, describe, is_instance};
 
@@ -132,7 +132,8 @@ pub fn has_security_manager(thread: &Thread, loader: LoaderRef) -> bool {
     static SECURITY: OnceLock<Option<FieldRef>> = OnceLock::new();
     let find =
         || boot_class(thread, "java/lang/System").ok()?.declared_field(b"security", b"Ljava/lang/SecurityManager;");
-    let is_set = |field: FieldRef| Value::of_field(field.class.mirror(), &field).object().is_some();
+    // SAFETY: the mirror has the field, and a reference's bits tell whether it is null.
+    let is_set = |field: FieldRef| unsafe { field.class.mirror().load::<u32>(field.offset as usize) } != 0;
     !loader.is_boot() && SECURITY.get_or_init(find).is_some_and(is_set)
 }
 

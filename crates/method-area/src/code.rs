@@ -111,16 +111,22 @@ impl Code {
         &self.sites.get()[self.sites.partition_point(|site| site.offset < offset) - 1]
     }
 
+    /// None for the method's own scope.
+    #[inline(always)]
+    pub fn inlined_call(&self, scope: u16) -> Option<&'static InlinedCall> {
+        scope.checked_sub(1).map(|index| &self.inlined_calls.get()[usize::from(index)])
+    }
+
     /// The methods that are running at a site, with their bytecode indices, innermost first.
     #[inline]
     pub fn activations(&self, site: &Site) -> impl Iterator<Item = (MethodRef, u16)> + use<> {
-        let (root, inlined_calls) = (self.method, self.inlined_calls.get());
+        let code = heap::Ptr::of(self);
         let mut next = Some((site.scope, site.bci));
         std::iter::from_fn(move || {
             let (scope, bci) = next?;
-            let call = scope.checked_sub(1).map(|index| &inlined_calls[usize::from(index)]);
+            let call = code.inlined_call(scope);
             next = call.map(|call| (call.caller_scope, call.caller_bci));
-            Some((call.map_or(root, |call| call.method), bci))
+            Some((call.map_or(code.method, |call| call.method), bci))
         })
     }
 

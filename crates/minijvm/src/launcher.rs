@@ -39,6 +39,8 @@ pub fn main() -> ExitCode {
     let failure = match jdk {
         Ok(jdk) => {
             heap::let_kernel_fence();
+            // SAFETY: no other thread is allocating. Left alone, `malloc` asks the kernel for a few pages at a time.
+            unsafe { libc::mallopt(libc::M_TOP_PAD, 4 << 20) };
             // The first thread's stack has whatever size the shell gave it.
             let stack_size = thread_life::native_stack_size(process::stack_size(&command_line.options));
             let builder = std::thread::Builder::new().name("main".into()).stack_size(stack_size);

@@ -64,6 +64,33 @@ impl Frame {
     }
 }
 
+/// Written out, because caller-sensitive methods and exceptions pay for each step, and `flat_map` makes those dear.
+struct Activations {
+    next_frame: Frame,
+    /// The code, scope and bytecode index of the call that the last activation was inlined at.
+    inlined_into: Option<(Ptr<Code>, u16, u16)>,
+}
+
+impl Iterator for Activations {
+    type Item = Activation;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Activation> {
+        while self.inlined_into.is_none() {
+            let frame = Some(self.next_frame).filter(|frame| !frame.fp.is_null())?;
+            self.next_frame = frame.caller();
+            self.inlined_into = frame
+                .code()
+                .map(|code| (code, code.site_before(frame.ip)))
+                .map(|(code, site)| (code, site.scope, site.bci));
+        }
+        let (code, scope, bci) = self.inlined_into?;
+        let call = code.inlined_call(scope);
+        self.inlined_into = call.map(|call| (code, call.caller_scope, call.caller_bci));
+        Some(Activation { method: call.map_or(code.method, |call| call.method), bci })
+    }
+}
+
 impl Thread {
     #[inline]
     pub fn java_frames(&self) -> impl Iterator<Item = (Frame, Ptr<Code>, &'static Site)> + use<> {
@@ -76,8 +103,7 @@ impl Thread {
     /// The running methods, innermost first. For another thread than the caller, the world must be stopped.
     #[inline]
     pub fn activations(&self) -> impl Iterator<Item = Activation> + use<> {
-        let pairs = self.java_frames().flat_map(|(_, code, site)| code.activations(site));
-        pairs.map(|(method, bci)| Activation { method, bci })
+        Activations { next_frame: self.top.get(), inlined_into: None }
     }
 
     /// Visits this thread's roots, but not its handles. The world is stopped.
