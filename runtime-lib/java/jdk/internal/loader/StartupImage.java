@@ -108,6 +108,8 @@ final class StartupImage {
         WarmUp.run(newLoader(path), new File(JAR));
         path.closeLoaders();
         CleanerFactory.cleaner();
+        // The reference handler begins with this, and in a resumed VM it may begin when the heap is full.
+        UNSAFE.ensureClassInitialized(jdk.internal.ref.Cleaner.class);
     }
 
     /** Undoes what the warm-up and the rehearsal would leave for a run to see. */
