@@ -13,6 +13,15 @@ public class Probe {
             case "recurse" -> System.out.println(depth(Integer.parseInt(args[1])));
             case "exit" -> System.exit(Integer.parseInt(args[1]));
             case "length" -> System.out.println(args[1].length() + " " + System.getProperty("key").length());
+            case "codes" -> System.out.println((args[1] + System.getProperty("key")).chars().boxed().toList());
+            case "verbose" -> {
+                for (boolean on : new boolean[] {true, false}) {
+                    java.lang.management.ManagementFactory.getMemoryMXBean().setVerbose(on);
+                    java.lang.management.ManagementFactory.getClassLoadingMXBean().setVerbose(on);
+                    Class.forName(on ? "NoMain" : "java.util.zip.Adler32");
+                    System.gc();
+                }
+            }
             case "load" -> Class.forName(args[1]);
             case "signal" -> signal(args);
             case "bomb" -> writeBomb(args[1], args[2], Integer.parseInt(args[3]));

@@ -47,8 +47,6 @@ const NOT_SERVED: &[(&str, &str)] = &[
     ("jdk/internal/vm/ThreadSnapshot.", DUMPS),
     ("com/sun/management/internal/HotSpotDiagnostic.", DUMPS),
     ("com/sun/management/internal/Flag.set", "no flag is writable"),
-    ("sun/management/ClassLoadingImpl.setVerboseClass", FIXED),
-    ("sun/management/MemoryImpl.setVerboseGC", FIXED),
     ("com/sun/management/internal/DiagnosticCommandImpl.", OPTIONAL),
     ("sun/management/MemoryPoolImpl.set", OPTIONAL),
     ("sun/management/ThreadImpl.setThreadContention", OPTIONAL),
@@ -68,7 +66,6 @@ const CONTINUATIONS: &str = "the VM says that it has no continuations";
 const ARCHIVE: &str = "the VM says that it has no class data archive";
 const UNUSED: &str = "no program can reach it";
 const DUMPS: &str = "dumps in HotSpot's formats";
-const FIXED: &str = "only the command line turns logging on";
 const OPTIONAL: &str = "an optional part of management, which the beans do not offer";
 const INTERNAL: &str = "HotSpot's own counters, in beans that are not exported";
 

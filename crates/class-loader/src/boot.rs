@@ -43,11 +43,8 @@ pub fn load_boot(thread: &Thread, name: &[u8]) -> Throws<Option<ClassRef>> {
     if let Some(module) = module.filter(|module| module.is_named()) {
         let own = || settings.runtime_classes.iter().find(|(own, _)| own.as_bytes() == name).map(|(_, bytes)| *bytes);
         let in_image = settings.image.find_class(&module.name, name).map(|range| &settings.image_bytes.get()[range]);
-        let source = if settings.verbose_since.is_some() {
-            format!("jrt:/{}", mutf8::to_string(&module.name))
-        } else {
-            String::new()
-        };
+        let source =
+            if settings.is_verbose() { format!("jrt:/{}", mutf8::to_string(&module.name)) } else { String::new() };
         return in_image.or_else(own).map_or(Ok(None), |bytes| define_once(bytes, &source));
     }
     let found =

@@ -180,9 +180,10 @@ fn make_room(thread: &Thread, class_size: usize) -> Throws<()> {
 }
 
 fn announce(class: ClassRef, source: Option<&str>) {
-    if let Some(start) = settings().verbose_since {
+    if settings().is_verbose() {
         let loader_class = || class.loader.object().map_or_else(String::new, |loader| Class::of(loader).to_string());
-        let (seconds, source) = (start.elapsed().as_secs_f64(), source.map_or_else(loader_class, str::to_owned));
+        let (seconds, source) =
+            (settings().started.elapsed().as_secs_f64(), source.map_or_else(loader_class, str::to_owned));
         let _ = writeln!(std::io::stdout(), "[{seconds:.3}s][info][class,load] {class} source: {source}");
     }
 }

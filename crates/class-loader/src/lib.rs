@@ -28,6 +28,7 @@ mod watched;
 pub mod witness;
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 pub use boot::{bootstrap, load_boot};
@@ -69,12 +70,17 @@ pub struct Settings {
     /// Whether [`bootstraps`] may link call sites.
     pub fast_paths: bool,
     pub max_method_area: usize,
-    /// When the VM started, if it is to print each class as it is loaded.
-    pub verbose_since: Option<Instant>,
+    pub started: Instant,
+    /// Whether to print each class as it is loaded.
+    pub verbose: AtomicBool,
     pub java: &'static dyn Java,
 }
 
 impl Settings {
+    pub fn is_verbose(&self) -> bool {
+        self.verbose.load(Ordering::Relaxed)
+    }
+
     /// The class-file version of the JDK's release (JVMS table 4.1-A).
     pub fn max_major_version(&self) -> u16 {
         44 + self.jdk_feature

@@ -8,6 +8,7 @@ mod index;
 mod jar;
 mod jdk;
 mod manifest;
+pub mod os_text;
 mod read_ahead;
 mod search;
 mod wildcards;

@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::Path;
 
+use crate::os_text::{from_os, to_os};
+
 /// Replaces each entry `folder/*` with the jars directly in that folder, in the file system's order, as `java` does.
 /// An entry that matches nothing stays as it is.
 pub fn expand_wildcards(class_path: &str) -> String {
@@ -11,12 +13,12 @@ pub fn expand_wildcards(class_path: &str) -> String {
 
 fn jars(entry: &str) -> Option<String> {
     let folder = entry.strip_suffix('*').filter(|folder| folder.is_empty() || folder.ends_with('/'))?;
-    if Path::new(entry).exists() {
+    if Path::new(&to_os(entry)).exists() {
         return None;
     }
-    let jars: Vec<String> = fs::read_dir(Path::new(".").join(folder))
+    let jars: Vec<String> = fs::read_dir(Path::new(".").join(to_os(folder)))
         .ok()?
-        .filter_map(|file| file.ok()?.file_name().into_string().ok())
+        .filter_map(|file| Some(from_os(file.ok()?.file_name())))
         .filter(|name| (name.ends_with(".jar") || name.ends_with(".JAR")) && !name.contains(':'))
         .map(|name| format!("{folder}{name}"))
         .collect();

@@ -6,8 +6,8 @@
 
 use std::io::Write;
 use std::ops::Range;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{LazyLock, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -46,8 +46,6 @@ pub struct Settings {
     pub min_heap: usize,
     /// Collect at every n-th allocation and at the poll that follows it, and verify the heap.
     pub stress: Option<u32>,
-    /// Print a line for each collection.
-    pub verbose: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -66,7 +64,6 @@ pub struct Usage {
     /// The most that has been used.
     pub peak: usize,
     pub uptime: Duration,
-    pub is_verbose: bool,
     /// The young collections, and the full ones.
     pub collections: [Tally; 2],
 }
@@ -121,6 +118,9 @@ pub(crate) static GENERATIONS: Mutex<Generations> = Mutex::new(Generations {
     peak: 0,
 });
 
+/// Whether to print a line for each collection.
+pub static VERBOSE: AtomicBool = AtomicBool::new(false);
+
 /// Readies the heap, after [`space::reserve`].
 pub fn start(mut settings: Settings, roots: &'static dyn Roots) {
     settings.max_heap = settings.max_heap.min(space::MAX_HEAP);
@@ -163,7 +163,6 @@ pub fn usage() -> Usage {
         max: settings().max_heap,
         peak: heap.peak.max(heap.used()),
         uptime: STARTED.elapsed(),
-        is_verbose: settings().verbose,
         collections: heap.collections,
     }
 }
@@ -349,7 +348,7 @@ impl Generations {
         let last = [(started, used_before), (self.last_collection, self.used())];
         let tally = &mut self.collections[usize::from(full)];
         *tally = Tally { count: tally.count + 1, time: tally.time + pause, last };
-        if settings().verbose {
+        if VERBOSE.load(Relaxed) {
             let (now, milliseconds) = (self.last_collection.as_secs_f64(), pause.as_secs_f64() * 1e3);
             let [before, after, size] = [used_before, self.used(), self.committed()].map(|bytes| bytes / MB);
             let (kind, sizes) = (if full { "Full" } else { "Young" }, format!("{before}M->{after}M({size}M)"));

@@ -14,7 +14,7 @@ const HANDLE_STACK_SIZE: usize = 32 * MB;
 
 #[repr(C)]
 pub struct Mutator {
-    /// The interpreter polls when its frame pointer is above this: the end of the Java stack, or 0 to stop the world.
+    /// The interpreter polls when its frame pointer is above this: the end of the Java stack, or 0 to make it.
     pub poll_limit: AtomicUsize,
     /// The free part of the allocation buffer, as offsets. It is zeroed.
     buffer_top: Cell<usize>,
@@ -28,6 +28,7 @@ pub struct Mutator {
     /// Only under the stress switch.
     pub(crate) collects_at_poll: Cell<bool>,
     pub(crate) running: AtomicBool,
+    pub(crate) is_alerted: AtomicBool,
 }
 
 // SAFETY: the cells are used by the mutator's own thread, and by others only while the world is stopped.
@@ -63,6 +64,7 @@ impl Mutator {
             pins: Cell::new(0),
             collects_at_poll: Cell::new(false),
             running: AtomicBool::new(false),
+            is_alerted: AtomicBool::new(false),
         })
     }
 
@@ -130,7 +132,7 @@ impl Mutator {
 
     /// Moves the end of the Java stack. Only the mutator's own thread may.
     pub fn set_stack_limit(&self, limit: usize) {
-        // If the exchange fails a stop is being requested, and the new limit is installed after it.
+        // If the exchange fails a poll is being asked for, and the new limit is installed after it.
         let _ = self.poll_limit.compare_exchange(self.stack_limit.replace(limit), limit, SeqCst, SeqCst);
     }
 

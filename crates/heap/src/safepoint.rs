@@ -68,7 +68,9 @@ impl Turn<'_> {
         let is_in_the_way = |other: &&Mutator| !std::ptr::eq(*other, self.mutator) && other.running.load(SeqCst);
         CHANGED.wait_while(&mut world, |world| world.mutators.iter().any(is_in_the_way));
         let result = action(&world.mutators);
-        world.mutators.iter().for_each(|mutator| mutator.poll_limit.store(mutator.stack_limit(), Relaxed));
+        for mutator in world.mutators.iter().filter(|mutator| !mutator.is_alerted.load(SeqCst)) {
+            mutator.poll_limit.store(mutator.stack_limit(), Relaxed);
+        }
         STOP_REQUESTED.store(false, SeqCst);
         RESUMED.notify_all();
         result
@@ -84,6 +86,29 @@ impl Mutator {
         } else if STOP_REQUESTED.load(SeqCst) {
             self.blocking(|| ());
         }
+    }
+
+    /// Makes the mutator's thread poll soon. It is the calling thread, or the caller is running.
+    pub fn alert(&self) {
+        self.is_alerted.store(true, SeqCst);
+        self.poll_limit.store(0, SeqCst);
+    }
+
+    /// Whether it has been alerted since its thread last asked.
+    pub fn take_alert(&self) -> bool {
+        // An alert that was taken between its two stores has left the limit at 0.
+        if self.poll_limit.load(SeqCst) != 0 && !self.is_alerted.load(SeqCst) {
+            return false;
+        }
+        self.poll_limit.store(self.stack_limit(), SeqCst);
+        if STOP_REQUESTED.load(SeqCst) {
+            self.poll_limit.store(0, SeqCst);
+        }
+        self.is_alerted.swap(false, SeqCst)
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.running.load(Relaxed)
     }
 
     /// Runs `action`, which must not touch objects or handles, while other threads are free to collect.

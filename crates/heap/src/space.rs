@@ -41,6 +41,10 @@ pub const fn address(offset: usize) -> *mut u8 {
     (BASE + offset) as *mut u8
 }
 
+pub fn contains(address: usize) -> bool {
+    (BASE..BASE + SIZE).contains(&address)
+}
+
 /// Reserves the address space. Pages cost nothing until they are touched. Fails on the second call in a process.
 pub fn reserve() -> io::Result<()> {
     // The first pages stay unmapped, so that following offset 0 faults.

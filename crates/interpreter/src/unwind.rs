@@ -21,7 +21,9 @@ pub fn throw(thread: &Thread, throwable: Object) -> Machine {
 /// An error in place of the throwable is a halt, which nothing catches.
 fn unwind(thread: &Thread, mut throwable: Throws<Object>) -> Machine {
     // A handler can be its own range's, which makes a loop without a back edge.
-    thread.mutator.poll();
+    if let (Err(pending), Ok(_)) = (thread.poll(), &throwable) {
+        throwable = materialize(thread, pending);
+    }
     loop {
         let frame = thread.top.get();
         let machine = Machine::at(thread, frame);

@@ -1,11 +1,13 @@
 //! The `minijvm` command: boots a VM, does what the command line asks, and shuts down as `java` does.
 
 use std::io::{Write, stderr, stdout};
+use std::os::unix::ffi::OsStrExt;
 use std::process::ExitCode;
 use std::sync::OnceLock;
 
 use class_loader::{call_static, call_virtual, materialize};
 use class_path::Jdk;
+use class_path::os_text::{from_os, to_os};
 use explain::{Inspection, Inspector};
 use method_area::{Class, ClassRef};
 use natives::runtime::{self, locale, statics, thread_life};
@@ -23,19 +25,18 @@ const BOOT_FAILED: &str = "Error occurred during initialization of VM";
 
 /// Runs the `minijvm` command with this process's arguments. Once a VM has started, it ends the process.
 pub fn main() -> ExitCode {
-    let text = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
     let jdk = Jdk::locate();
-    let (arguments, feature) = (std::env::args_os().skip(1).map(text), jdk.as_ref().map_or(0, |jdk| jdk.feature));
-    let command_line = match command_line::parse(arguments.collect(), &|name| std::env::var_os(name).map(text), feature)
-    {
-        Ok(command_line) => command_line,
-        Err(exit) => {
-            _ = stderr().write_all(exit.stderr.as_bytes());
-            _ = stdout().write_all(exit.stdout.as_bytes());
-            return exit.status.into();
-        }
-    };
-    _ = stderr().write_all(command_line.notes.as_bytes());
+    let (arguments, feature) = (std::env::args_os().skip(1).map(from_os), jdk.as_ref().map_or(0, |jdk| jdk.feature));
+    let command_line =
+        match command_line::parse(arguments.collect(), &|name| std::env::var_os(name).map(from_os), feature) {
+            Ok(command_line) => command_line,
+            Err(exit) => {
+                _ = stderr().write_all(to_os(&exit.stderr).as_bytes());
+                _ = stdout().write_all(exit.stdout.as_bytes());
+                return exit.status.into();
+            }
+        };
+    _ = stderr().write_all(to_os(&command_line.notes).as_bytes());
     let failure = match jdk {
         Ok(jdk) => {
             heap::let_kernel_fence();

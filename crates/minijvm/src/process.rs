@@ -82,8 +82,8 @@ pub fn set_up_from(origin: Origin, jdk: &Jdk, options: &Options, host: Host) -> 
         .and_then(|bytes| Ok((bytes, JdkImage::from_bytes(bytes.get())?)))
         .map_err(about(jdk.image_path().display()))?;
     let (max_heap, min_heap) = (max_heap(options), options.initial_heap.unwrap_or(0) as usize);
-    let (stress, verbose) = (options.gc_stress, options.verbose_gc);
-    heap::start(heap::Settings { max_heap, min_heap, stress, verbose }, &CollectorRoots);
+    heap::start(heap::Settings { max_heap, min_heap, stress: options.gc_stress }, &CollectorRoots);
+    heap::VERBOSE.store(options.verbose_gc, Relaxed);
     thread::EXIT_WHEN_HEAP_IS_FULL.store(options.exit_on_out_of_memory, Relaxed);
     class_loader::start(class_loader::Settings {
         jdk_feature: jdk.feature,
@@ -95,7 +95,8 @@ pub fn set_up_from(origin: Origin, jdk: &Jdk, options: &Options, host: Host) -> 
         finalization: options.finalization,
         fast_paths: options.fast_paths,
         max_method_area: options.max_metaspace.map_or(usize::MAX, |size| size as usize),
-        verbose_since: options.verbose_class.then_some(started),
+        started,
+        verbose: options.verbose_class.into(),
         java: interpreter::start(interpreter::Settings {
             bind: host.bind,
             optimize: options.fast_paths,

@@ -6,6 +6,7 @@ mod frames;
 mod lock_word;
 mod long_wait;
 mod monitor;
+mod pending;
 pub mod strings;
 mod thread;
 mod value;

@@ -25,7 +25,7 @@ const NATIVE_SLACK: usize = 128 * 1024;
 
 known_fields! {
     "java/lang/Thread" {
-        INTERRUPTED_FLAG: "interrupted" bool,
+        pub(crate) INTERRUPTED_FLAG: "interrupted" bool,
         OWN_STATUS: "threadStatus" i32,
         /// From JDK 21 a platform thread's status, priority and group are in a holder.
         HOLDER: "holder" Option<Object>,
@@ -79,6 +79,9 @@ pub struct Thread {
     /// For `Object.wait` and `Thread.sleep`, which must not take the other's permit.
     pub(crate) waker: Parker,
     pub(crate) is_notified: AtomicBool,
+    /// The two reasons to throw at the next poll.
+    pub(crate) has_faulted: AtomicBool,
+    pub(crate) stopped_with: Mutex<Option<Exception>>,
 }
 
 // SAFETY: other threads use only the atomics and the unparkers, or walk the stack while the world is stopped.
@@ -146,6 +149,8 @@ impl Thread {
             parker: Parker::new(),
             waker: Parker::new(),
             is_notified: AtomicBool::new(false),
+            has_faulted: AtomicBool::new(false),
+            stopped_with: Mutex::new(None),
         });
         let length = threads.len().max(id + 1);
         threads.resize(length, None);

@@ -25,7 +25,7 @@ impl Roots for ThreadRoots {
 /// The class of objects with one counter.
 static LAYOUT: LazyLock<Ptr<Layout>> = LazyLock::new(|| {
     heap::space::reserve().unwrap();
-    heap::start(heap::Settings { max_heap: 16 << 20, min_heap: 0, stress: None, verbose: false }, &ThreadRoots);
+    heap::start(heap::Settings { max_heap: 16 << 20, min_heap: 0, stress: None }, &ThreadRoots);
     Arena::default().allocate(Layout { size: 16, ..Layout::default() })
 });
 

@@ -1,6 +1,8 @@
 //! The command line, from the outside: everyday options, and `java`'s message and status for everyday mistakes.
 
+use std::ffi::OsStr;
 use std::fs;
+use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -109,6 +111,34 @@ fn properties_and_argument_files() {
 fn an_ascii_locale_decodes_no_accents() {
     let arguments = ["LC_ALL=C", &vm_path(), "-Dkey=é", "Probe", "length", "né"];
     run(Command::new("env").args(arguments), &Folder::new().0).assert_prints("3 2\n", 0);
+}
+
+#[test]
+fn words_are_in_the_encoding_of_the_locale() {
+    let folder = Folder::new();
+    let characters: String = (0..=255).map(|byte| format!("<U{byte:04X}> \\x{byte:02x}\n")).collect();
+    folder.put("charmap", format!("<code_set_name> ISO-8859-1\nCHARMAP\n{characters}END CHARMAP\n"));
+    folder.put("definition", "LC_CTYPE\nEND LC_CTYPE\n");
+    // It warns of all that the definition leaves out.
+    run(Command::new("localedef").args("-c -f ./charmap -i ./definition ./latin".split(' ')), &folder.0);
+    folder.jar("--file app.jar --main-class Probe Probe.class");
+    fs::rename(folder.0.join("app.jar"), folder.0.join(OsStr::from_bytes(b"\xE9.jar"))).unwrap();
+    folder.put("options", b"-Dkey=\xFC");
+    let vm = |locale: &str, words: &[u8]| {
+        let mut command = Command::new("env");
+        command.env("LOCPATH", &folder.0).arg(format!("LC_ALL={locale}")).arg(vm_path());
+        run(command.args(words.split(|&byte| byte == b' ').map(OsStr::from_bytes)), &folder.0)
+    };
+    vm("latin", b"@options -jar \xE9.jar codes \xE9\xC3\xA9").assert_prints("[233, 195, 169, 252]\n", 0);
+    vm("latin", b"@options -cp * Probe codes a").assert_prints("[97, 252]\n", 0);
+    vm("C", b"-Dkey=a Probe codes \xE9").assert_prints("[65533, 97]\n", 0);
+}
+
+#[test]
+fn the_beans_turn_logging_on_and_off() {
+    let Outcome { stdout, .. } = Folder::new().vm("Probe verbose");
+    assert!(stdout.contains(" NoMain source: file:") && !stdout.contains("Adler32"), "{stdout}");
+    assert_eq!(stdout.matches("Full").count(), 1, "{stdout}");
 }
 
 #[test]

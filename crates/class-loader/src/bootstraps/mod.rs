@@ -114,7 +114,7 @@ impl Site<'_> {
         nest_host: Option<ClassRef>,
         assembler: Assembler,
     ) -> Throws<ClassRef> {
-        let (bytes, source) = (assembler.finish(), crate::settings().verbose_since.map(|_| neighbour.to_string()));
+        let (bytes, source) = (assembler.finish(), crate::settings().is_verbose().then(|| neighbour.to_string()));
         let definition = Definition {
             protection_domain: injected::MIRROR_PROTECTION_DOMAIN.get(neighbour.mirror()),
             source: source.as_deref(),

@@ -44,10 +44,7 @@ pub struct World {
 impl World {
     pub fn start() -> Self {
         minijvm_heap::space::reserve().unwrap();
-        minijvm_heap::start(
-            minijvm_heap::Settings { max_heap: MAX_HEAP, min_heap: 0, stress: None, verbose: false },
-            &NoRoots,
-        );
+        minijvm_heap::start(minijvm_heap::Settings { max_heap: MAX_HEAP, min_heap: 0, stress: None }, &NoRoots);
         let mutator = Box::leak(Box::new(Mutator::new(usize::MAX).unwrap()));
         // SAFETY: it is leaked.
         unsafe { mutator.attach() };

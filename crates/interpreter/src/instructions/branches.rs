@@ -75,10 +75,7 @@ macro_rules! with_condition {
 
 #[inline(always)]
 fn poll_here(m: Machine) -> Result<(), Detour> {
-    let stop = |m: Machine| {
-        m.thread.mutator.poll();
-        Ok(m)
-    };
+    let stop = |m: Machine| m.thread.poll().map(|()| m);
     if m.must_poll(m.fp) { Err(Detour::new(m.accumulator, stop)) } else { Ok(()) }
 }
 

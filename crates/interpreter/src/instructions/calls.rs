@@ -105,8 +105,7 @@ fn call_by(
             return Err(Exception::bare(STACK_OVERFLOW));
         }
         tiers::code_of(m.thread, method)?;
-        m.thread.mutator.poll();
-        Ok(m)
+        m.thread.poll().map(|()| m)
     };
     macro_rules! by_count {
         ($($pattern:pat => $count:expr),*) => {

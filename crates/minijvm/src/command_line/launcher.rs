@@ -3,6 +3,7 @@
 use std::io::ErrorKind;
 use std::path::Path;
 
+use class_path::os_text::to_os;
 use class_path::{Jar, expand_wildcards};
 use explain::Format;
 
@@ -190,7 +191,7 @@ impl Launcher {
         let main = match self.run_command(Vec::new(), jdk_feature)? {
             Command::Run { launch: Launch::Class(name), .. } => Some(name),
             Command::Run { launch: Launch::Jar(path), .. } => {
-                let manifest = Jar::open(path).and_then(|jar| jar.manifest()).ok().flatten();
+                let manifest = Jar::open(to_os(&path)).and_then(|jar| jar.manifest()).ok().flatten();
                 let attribute = |name| manifest.as_ref().and_then(|manifest| manifest.get(name));
                 let granted =
                     ["Add-Exports", "Add-Opens"].into_iter().filter_map(attribute).flat_map(str::split_whitespace);
@@ -227,7 +228,7 @@ impl Launcher {
             check_jar(&main)?;
             self.set_class_path(&main);
             Launch::Jar(main)
-        } else if self.source || (main.ends_with(".java") && Path::new(&main).exists()) {
+        } else if self.source || (main.ends_with(".java") && Path::new(&to_os(&main)).exists()) {
             self.vm_options.push("--add-modules=ALL-DEFAULT".to_owned());
             arguments.insert(0, main);
             Launch::Source(match jdk_feature {
@@ -257,7 +258,7 @@ fn name_and_value(word: &str, words: &mut Words) -> Result<Option<(&'static str,
 
 /// Refuses a jar that cannot be read at all. What is wrong with its `Main-Class` is for the JDK to say.
 fn check_jar(path: &str) -> Result<(), Exit> {
-    match Jar::open(path).and_then(|jar| jar.manifest()) {
+    match Jar::open(to_os(path)).and_then(|jar| jar.manifest()) {
         Ok(Some(manifest)) if manifest.get("Launcher-Agent-Class").is_some() => {
             Err(Exit::error(&format!("{path} has a Launcher-Agent-Class, but minijvm does not support Java agents")))
         }

@@ -3,8 +3,7 @@
 //! An option is honoured, or is accepted because it only tunes HotSpot, or is refused by name. One that a program's
 //! results depend on is never passed over in silence.
 
-use std::path::PathBuf;
-
+use class_path::os_text::to_os;
 use explain::errors::Scope;
 
 use super::words::split_variable;
@@ -85,7 +84,7 @@ impl Reader<'_> {
         let options = &mut self.options;
         let (name, value) = option.split_once('=').unwrap_or((option, ""));
         if let Some(paths) = option.strip_prefix("-Xbootclasspath/a:") {
-            options.boot_class_path_append.extend(paths.split(':').map(PathBuf::from));
+            options.boot_class_path_append.extend(paths.split(':').map(|path| to_os(path).into()));
         } else if let Some((start, feature)) = UNSUPPORTED.iter().find(|(start, _)| option.starts_with(start)) {
             return Err(refuse(&format!("Unsupported option {start}: minijvm does not support {feature}")));
         } else if let Some(property) = name.strip_prefix("-D") {
@@ -188,8 +187,12 @@ impl Reader<'_> {
                 }
             }
             _ if name == "--explain-class" => options.inspection.classes.push(required(name, value, "NAME")?.into()),
-            _ if name == "--class-trace" => options.inspection.trace = Some(required(name, value, "FILE")?.into()),
-            _ if name == "--class-report" => options.inspection.report = Some(required(name, value, "FILE")?.into()),
+            _ if name == "--class-trace" => {
+                options.inspection.trace = Some(to_os(required(name, value, "FILE")?).into())
+            }
+            _ if name == "--class-report" => {
+                options.inspection.report = Some(to_os(required(name, value, "FILE")?).into())
+            }
             _ if name == "--gc-stress" => {
                 let interval = value.parse().ok().filter(|&interval| interval > 0);
                 let invalid = || refuse(&format!("Invalid {option}: the interval is a whole number from 1 up"));

@@ -1,8 +1,12 @@
 //! Splits `@files` and option variables into words.
 
 use std::collections::VecDeque;
+use std::ffi::OsStr;
 use std::fs;
+use std::os::unix::ffi::OsStrExt;
 use std::str::Chars;
+
+use class_path::os_text::{from_os, to_os};
 
 use super::Exit;
 
@@ -32,8 +36,8 @@ impl Words {
                 None => return Ok(Some(word)),
                 Some(escaped) if escaped.starts_with('@') => return Ok(Some(escaped.to_owned())),
                 Some(path) => {
-                    let bytes = fs::read(path).map_err(|_| Exit::error(&format!("could not open `{path}'")))?;
-                    self.from_file = split_file(&String::from_utf8_lossy(&bytes)).into();
+                    let bytes = fs::read(to_os(path)).map_err(|_| Exit::error(&format!("could not open `{path}'")))?;
+                    self.from_file = split_file(&from_os(OsStr::from_bytes(&bytes))).into();
                 }
             }
         }

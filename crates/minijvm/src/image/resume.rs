@@ -40,7 +40,7 @@ pub fn resume(thread: &Thread) -> Throws<()> {
         ["java.io.tmpdir", properties::TEMPORARY_FOLDER],
         ["java.library.path", &library_path],
         ["os.version", &os_version],
-        ["user.dir", &directory.to_string_lossy()],
+        ["user.dir", &class_path::os_text::from_os(directory)],
         ["user.home", &home],
         ["user.name", &user],
     ];

@@ -79,7 +79,7 @@ fn find_class(thread: &Thread, loader: Object, path: Option<Object>, name: Objec
     let package = search.loader.find_package(Package::name_of(internal_name));
     if let Some(sibling) = package.and_then(|package| search.first_classes.lock().get(&(entry, package)).copied()) {
         let protection_domain = injected::MIRROR_PROTECTION_DOMAIN.get(sibling.mirror());
-        let source = class_loader::settings().verbose_since.map(|_| search.location(thread, entry)).transpose()?;
+        let source = class_loader::settings().is_verbose().then(|| search.location(thread, entry)).transpose()?;
         let checked = checked.map(|file| parser::ClassFile { bytes: &bytes, ..file });
         let definition =
             Definition { checked: checked.as_ref(), ..Definition::new(search.loader, Some(internal_name), &bytes) };

@@ -2,6 +2,7 @@
 
 pub(crate) mod access;
 pub(crate) mod array_copy;
+pub(crate) mod faults;
 mod scoped_access;
 mod unsafe_services;
 

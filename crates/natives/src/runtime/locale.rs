@@ -1,8 +1,11 @@
 //! The C library's locale, in Java's terms.
 
 use std::borrow::Cow;
-use std::ffi::{CStr, c_char, c_int};
+use std::ffi::{CStr, OsStr, c_char, c_int};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::sync::Once;
+
+use class_path::os_text;
 
 /// Makes the locale that the environment names the process's. The JDK's own libraries rely on that too.
 pub fn adopt_environment() {
@@ -11,12 +14,27 @@ pub fn adopt_environment() {
     ADOPTED.call_once(|| _ = unsafe { libc::setlocale(libc::LC_ALL, c"".as_ptr()) });
 }
 
-/// Text from the command line or the operating system, as `java` sees it: an ASCII locale cannot decode other bytes.
+/// Text from the command line or the operating system, as `java` sees it: decoded by the locale's character set.
 pub fn decode(text: &str) -> Cow<'_, str> {
-    if text.is_ascii() || encoding() != "ANSI_X3.4-1968" {
+    unsafe extern "C" {
+        fn mbrtowc(wide: *mut u32, bytes: *const u8, size: usize, state: &mut u64) -> isize;
+    }
+    if text.is_ascii() {
         return text.into();
     }
-    text.bytes().map(|byte| if byte.is_ascii() { byte.into() } else { char::REPLACEMENT_CHARACTER }).collect()
+    let bytes = os_text::to_os(text).into_vec();
+    if encoding() == "UTF-8" {
+        return String::from_utf8_lossy(&bytes).into_owned().into();
+    }
+    let (mut rest, mut decoded) = (&bytes[..], String::new());
+    while !rest.is_empty() {
+        let mut wide = char::REPLACEMENT_CHARACTER.into();
+        // SAFETY: it reads within `rest`, and a state of zeroes is the initial one.
+        let size = unsafe { mbrtowc(&mut wide, rest.as_ptr(), rest.len(), &mut 0) };
+        decoded.extend(char::from_u32(wide));
+        rest = &rest[size.max(1) as usize..];
+    }
+    decoded.into()
 }
 
 /// Copies a string that the C library owns.
@@ -25,7 +43,7 @@ pub fn decode(text: &str) -> Cow<'_, str> {
 /// `text` is null or ends with a zero byte.
 pub(super) unsafe fn copy(text: *const c_char) -> Option<String> {
     // SAFETY: the caller's promise.
-    (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned())
+    (!text.is_null()).then(|| os_text::from_os(OsStr::from_bytes(unsafe { CStr::from_ptr(text) }.to_bytes())))
 }
 
 /// The name of the locale's character set.

@@ -61,7 +61,7 @@ fn platform_properties(thread: &Thread) -> Throws<Array<Option<Object>>> {
     locale::adopt_environment();
     let (encoding, (os_name, os_version), (user, home)) = (locale::encoding(), operating_system(), user());
     let (display, format) = (locale::parts(libc::LC_MESSAGES), locale::parts(libc::LC_CTYPE));
-    let directory = directory.to_string_lossy();
+    let directory = class_path::os_text::from_os(directory);
     let value_of = |name: &str| -> Option<&str> {
         let part = |name| ["language", "country", "script", "variant"].iter().position(|part| *part == name);
         Some(match name {

@@ -40,6 +40,7 @@ pub fn install() {
             exchange(signal, Some(do_nothing as *const () as sighandler_t));
         }
     }
+    crate::memory::faults::install();
     if settings().handle_signals {
         exchange(libc::SIGQUIT, dispatching_handler());
     }

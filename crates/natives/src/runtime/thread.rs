@@ -7,7 +7,7 @@ use class_loader::boot_class;
 use heap::{Array, Object, Ref};
 use method_area::{Class, globals};
 use thread::exception::UNSUPPORTED_OPERATION;
-use thread::{Thread, Throws, throw};
+use thread::{Exception, Thread, Throws, throw};
 
 use super::object::deadline;
 use super::thread_life::{self, THREAD, VM_THREAD};
@@ -31,8 +31,10 @@ pub static NATIVES: &[Natives] = natives! {
         "scopedValueCache" => |thread: &Thread| Object::read(&thread.scoped_value_cache),
         "setScopedValueCache" => set_scoped_value_cache,
         "getNextThreadIdOffset" => |_: &Thread| globals().next_java_thread_id.as_ptr() as i64,
-        "stop0" => |thread: &Thread, this: Object, _: Object| refuse_control(thread, this),
-        "suspend0" | "resume0" => refuse_control,
+        "stop0" => stop,
+        // Later releases refuse it in the same way. So no thread is ever suspended, and `stop` has none to resume.
+        "suspend0" => |_: &Thread, _: Object| throw::<()>(UNSUPPORTED_OPERATION, "minijvm cannot suspend a thread"),
+        "resume0" => |_: &Thread, _: Object| (),
     }
     // A daemon waits here for virtual threads that have left their carrier to wait for a monitor, which none does.
     "java/lang/VirtualThread" {
@@ -48,6 +50,17 @@ fn interrupt(_: &Thread, this: Object) {
     if let Some(target) = thread_life::running_thread(this) {
         target.interrupt();
     }
+}
+
+/// Only JDK 17 has it.
+fn stop(thread: &Thread, this: Object, throwable: Object) -> Throws<()> {
+    if thread.java_object() == Some(this) {
+        return Err(Exception::thrown(throwable));
+    }
+    if let Some(target) = thread_life::running_thread(this) {
+        target.stop(throwable);
+    }
+    Ok(())
 }
 
 pub(super) fn platform_threads(thread: &Thread) -> Throws<Array<Option<Object>>> {
@@ -72,9 +85,4 @@ fn set_native_name(thread: &Thread, this: Object, name: String) {
 
 fn set_scoped_value_cache(thread: &Thread, cache: Option<Object>) {
     thread.scoped_value_cache.set(cache.map_or(Ref::NULL, Object::raw));
-}
-
-/// JDK 17 still has these methods; later releases refuse them in the same way.
-fn refuse_control(_: &Thread, _this: Object) -> Throws<()> {
-    throw(UNSUPPORTED_OPERATION, "minijvm cannot stop, suspend or resume a thread")
 }

@@ -31,6 +31,7 @@ pub static NATIVES: &[Natives] = natives! {
     "sun/management/MemoryImpl" {
         "getMemoryPools0" => make_pools,
         "getMemoryManagers0" => make_collectors,
+        "setVerboseGC" => |_: &Thread, _: Object, on: bool| heap::VERBOSE.store(on, Relaxed),
         "getMemoryUsage0" => |thread: &Thread, _: Object, is_heap: bool| usage(thread, is_heap, Moment::Now),
     }
     "sun/management/MemoryManagerImpl" {

@@ -7,6 +7,7 @@ pub mod memory;
 pub mod threads;
 
 use std::sync::OnceLock;
+use std::sync::atomic::Ordering::Relaxed;
 
 use class_loader::{box_value, class_counts, construct};
 use heap::{Array, Object};
@@ -24,13 +25,16 @@ pub static NATIVES: &[Natives] = natives! {
         "initOptionalSupportFields" => declare_support,
         "getTotalClassCount" => |_: &Thread, _: Object| Some(class_counts()).map(|(now, gone)| (now + gone) as i64),
         "getUnloadedClassCount" => |_: &Thread, _: Object| class_counts().1 as i64,
-        "getVerboseClass" => |_: &Thread, _: Object| class_loader::settings().verbose_since.is_some(),
-        "getVerboseGC" => |_: &Thread, _: Object| heap::usage().is_verbose,
+        "getVerboseClass" => |_: &Thread, _: Object| class_loader::settings().is_verbose(),
+        "getVerboseGC" => |_: &Thread, _: Object| heap::VERBOSE.load(Relaxed),
         "getProcessId" => |_: &Thread, _: Object| std::process::id() as i32,
         "getVmArguments0" => |thread: &Thread, _: Object| vm::runtime_arguments(thread),
         "getStartupTime" => start_time,
         "getUptime0" => |_: &Thread, _: Object| heap::usage().uptime.as_millis() as i64,
         "getAvailableProcessors" => |_: &Thread, _: Object| machine::processors() as i32,
+    }
+    "sun/management/ClassLoadingImpl" {
+        "setVerboseClass" => |_: &Thread, on: bool| class_loader::settings().verbose.store(on, Relaxed),
     }
     "com/sun/management/internal/Flag" {
         "initialize" => |_: &Thread| (),
