@@ -5,30 +5,39 @@
 use parser::CheckOptions;
 use std::convert::Infallible;
 
-/// Every name is a class, and its spelling decides the rest, so the fuzzer can reach every answer.
+/// Every name is a class, and its spelling decides the rest, so the fuzzer can reach every answer. A class is a
+/// position in `NAMES`, and extends the one at half that.
 struct ByName;
 
+const NAMES: [&str; 8] =
+    ["java/lang/Object", "java/lang/Throwable", "java/lang/Exception", "java/lang/Error", "A", "B", "C", "I"];
+
 impl verifier::Hierarchy for ByName {
+    type Class = usize;
     type Error = Infallible;
 
-    fn is_interface(&mut self, name: &[u8]) -> Result<bool, Infallible> {
-        Ok(name.ends_with(b"able") && name != b"java/lang/Throwable")
+    fn current(&mut self) -> usize {
+        4
     }
 
-    fn superclass(&mut self, name: &[u8]) -> Result<Option<Vec<u8>>, Infallible> {
-        Ok((name.len() > 1).then(|| name[..name.len() / 2].to_vec()))
+    fn load(&mut self, name: &[u8]) -> Result<usize, Infallible> {
+        Ok(NAMES.iter().position(|known| known.as_bytes() == name).unwrap_or(name.len() % NAMES.len()))
     }
 
-    fn is_subclass(&mut self, name: &[u8], ancestor: &[u8]) -> Result<bool, Infallible> {
-        Ok(name.first() == ancestor.first())
+    fn name(&self, class: usize) -> &[u8] {
+        NAMES[class].as_bytes()
     }
 
-    fn current_extends(&mut self, name: &[u8]) -> bool {
-        name.starts_with(b"java/")
+    fn is_interface(&self, class: usize) -> bool {
+        NAMES[class] == "I"
     }
 
-    fn is_protected_elsewhere(&mut self, _: &[u8], name: &[u8], _: &[u8]) -> Result<bool, Infallible> {
-        Ok(name.starts_with(b"c"))
+    fn superclass(&mut self, class: usize) -> Option<usize> {
+        (class > 0).then_some(class / 2)
+    }
+
+    fn is_protected_elsewhere(&self, _: usize, name: &[u8], _: &[u8]) -> bool {
+        name.starts_with(b"c")
     }
 }
 

@@ -49,43 +49,44 @@ struct Surroundings<'t> {
     class: ClassRef,
 }
 
-impl Surroundings<'_> {
-    fn load(&self, name: &[u8]) -> Throws<ClassRef> {
-        load(self.thread, self.class.loader, name, Missing::NoClassDef)
-    }
-}
-
 impl Hierarchy for Surroundings<'_> {
+    type Class = ClassRef;
     type Error = Exception;
 
-    fn is_interface(&mut self, name: &[u8]) -> Throws<bool> {
-        Ok(self.load(name)?.is_interface())
+    fn current(&mut self) -> ClassRef {
+        self.class
     }
 
-    fn superclass(&mut self, name: &[u8]) -> Throws<Option<Vec<u8>>> {
-        Ok(self.load(name)?.superclass.map(|superclass| superclass.name().to_vec()))
+    fn load(&mut self, name: &[u8]) -> Throws<ClassRef> {
+        load(self.thread, self.class.loader, name, Missing::NoClassDef)
     }
 
-    fn is_subclass(&mut self, name: &[u8], ancestor: &[u8]) -> Throws<bool> {
-        let ancestor = self.load(ancestor)?;
-        Ok(self.load(name)?.is_subtype_of(ancestor))
+    fn name(&self, class: ClassRef) -> &[u8] {
+        class.get().name()
     }
 
-    fn current_is_hidden(&self) -> bool {
-        self.class.is_hidden
+    fn is_interface(&self, class: ClassRef) -> bool {
+        class.is_interface()
     }
 
-    fn current_extends(&mut self, name: &[u8]) -> bool {
-        self.class.ancestry().skip(1).any(|ancestor| ancestor.name() == name)
+    fn superclass(&mut self, class: ClassRef) -> Option<ClassRef> {
+        class.superclass
     }
 
-    fn is_protected_elsewhere(&mut self, class: &[u8], name: &[u8], descriptor: &[u8]) -> Throws<bool> {
-        let class = self.load(class)?;
+    fn is_protected_elsewhere(&self, class: ClassRef, name: &[u8], descriptor: &[u8]) -> bool {
         let member = match descriptor {
             [b'(', ..] => class.look_up_method(name, descriptor).map(|method| &**method.get()),
             _ => class.look_up_field(name, descriptor).map(|field| &**field.get()),
         };
-        Ok(member.is_some_and(|member| member.is_protected() && member.class.package != self.class.package))
+        member.is_some_and(|member| member.is_protected() && member.class.package != self.class.package)
+    }
+
+    fn is_subclass(&mut self, class: ClassRef, ancestor: ClassRef) -> bool {
+        class.is_subtype_of(ancestor)
+    }
+
+    fn current_is_hidden(&self) -> bool {
+        self.class.is_hidden
     }
 }
 

@@ -7,11 +7,12 @@ use crate::locals::Combination;
 use crate::stack_map::StackMap;
 use crate::state::{Frame, Verifier, malformed};
 use crate::types::Type;
-use crate::{Error, Hierarchy, Verified};
+use crate::Verified;
+use crate::hierarchy::AnyHierarchy;
 use parser::bytecode::Instruction;
 use parser::{ClassFile, Code};
 
-pub fn check(class: &ClassFile, hierarchy: &mut dyn Hierarchy<Error = Error>) -> Verified {
+pub fn check(class: &ClassFile, hierarchy: &mut AnyHierarchy) -> Verified {
     let (mut handlers, mut map) = (Handlers::default(), StackMap::default());
     Verifier::new(class, hierarchy, false).each_method(|verifier, code, parameter_slots| {
         handlers.read(verifier, code)?;

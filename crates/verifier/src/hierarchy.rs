@@ -1,25 +1,46 @@
-//! The questions that verification asks about other classes.
+//! What verification needs to know about other classes.
 
 use crate::{Error, Fault, Verified};
+use hashbrown::HashMap;
+use std::hash::Hash;
+use std::iter::successors;
 
-/// Names are those of classes and interfaces, never arrays, and resolve through the loader of the verified class.
+/// The classes and interfaces around the one being verified. Arrays are never asked about.
 pub trait Hierarchy {
+    /// Equal only for the same class: two loaders may each have a class of one name.
+    type Class: Copy + Eq + Hash;
     type Error;
 
-    /// Loads `name`.
-    fn is_interface(&mut self, name: &[u8]) -> Result<bool, Self::Error>;
+    /// The class being verified.
+    fn current(&mut self) -> Self::Class;
 
-    /// Loads `name`.
-    fn superclass(&mut self, name: &[u8]) -> Result<Option<Vec<u8>>, Self::Error>;
+    /// Asks the loader of the current class for `name`. Nothing else here loads a class.
+    fn load(&mut self, name: &[u8]) -> Result<Self::Class, Self::Error>;
 
-    /// Loads both classes, and says whether `ancestor` is `name` or one of its superclasses.
-    fn is_subclass(&mut self, name: &[u8], ancestor: &[u8]) -> Result<bool, Self::Error>;
+    fn name(&self, class: Self::Class) -> &[u8];
 
-    /// Whether a proper superclass of the verified class is called `name`. Loads nothing.
-    fn current_extends(&mut self, name: &[u8]) -> bool;
+    fn is_interface(&self, class: Self::Class) -> bool;
+
+    fn superclass(&mut self, class: Self::Class) -> Option<Self::Class>;
 
     /// Whether the field or method found from `class` is protected, and declared in another run-time package.
-    fn is_protected_elsewhere(&mut self, class: &[u8], name: &[u8], descriptor: &[u8]) -> Result<bool, Self::Error>;
+    fn is_protected_elsewhere(&self, class: Self::Class, name: &[u8], descriptor: &[u8]) -> bool;
+
+    /// Whether `ancestor` is `class` or one of its superclasses.
+    fn is_subclass(&mut self, class: Self::Class, ancestor: Self::Class) -> bool {
+        successors(Some(class), |&class| self.superclass(class)).any(|class| class == ancestor)
+    }
+
+    /// The nearest proper superclass of the current class that is called `name`.
+    fn superclass_named(&mut self, name: &[u8]) -> Option<Self::Class> {
+        let mut class = self.current();
+        loop {
+            class = self.superclass(class)?;
+            if self.name(class) == name {
+                return Some(class);
+            }
+        }
+    }
 
     /// Whether the verified class is hidden. Then only its `this_class` constant denotes it: its name, anywhere
     /// else, means whatever class the loader has of that name.
@@ -31,42 +52,75 @@ pub trait Hierarchy {
     fn note_fault(&mut self, _method: &parser::Member, _bci: usize) {}
 }
 
-/// Sets a hierarchy's error aside, so that the verifier need not be generic.
+/// A class by the number that [`Erased`] gave it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct ClassId(u32);
+
+pub(crate) type AnyHierarchy<'a> = dyn Hierarchy<Class = ClassId, Error = Error> + 'a;
+
+/// Numbers a hierarchy's classes and sets its error aside, so that the verifier need not be generic.
 pub(crate) struct Erased<'h, H: Hierarchy> {
-    pub hierarchy: &'h mut H,
+    hierarchy: &'h mut H,
+    classes: Vec<H::Class>,
+    ids: HashMap<H::Class, ClassId>,
     pub error: Option<H::Error>,
 }
 
-impl<H: Hierarchy> Erased<'_, H> {
-    fn ask<T>(&mut self, question: impl FnOnce(&mut H) -> Result<T, H::Error>) -> Verified<T> {
-        question(self.hierarchy).map_err(|error| {
-            self.error = Some(error);
-            Box::new(Fault::Hierarchy)
+impl<'h, H: Hierarchy> Erased<'h, H> {
+    pub fn new(hierarchy: &'h mut H) -> Self {
+        Erased { hierarchy, classes: Vec::new(), ids: HashMap::new(), error: None }
+    }
+
+    fn id(&mut self, class: H::Class) -> ClassId {
+        *self.ids.entry(class).or_insert_with(|| {
+            self.classes.push(class);
+            ClassId(self.classes.len() as u32 - 1)
         })
+    }
+
+    fn class(&self, id: ClassId) -> H::Class {
+        self.classes[id.0 as usize]
     }
 }
 
 impl<H: Hierarchy> Hierarchy for Erased<'_, H> {
+    type Class = ClassId;
     type Error = Error;
 
-    fn is_interface(&mut self, name: &[u8]) -> Verified<bool> {
-        self.ask(|hierarchy| hierarchy.is_interface(name))
+    fn current(&mut self) -> ClassId {
+        let class = self.hierarchy.current();
+        self.id(class)
     }
 
-    fn superclass(&mut self, name: &[u8]) -> Verified<Option<Vec<u8>>> {
-        self.ask(|hierarchy| hierarchy.superclass(name))
+    fn load(&mut self, name: &[u8]) -> Verified<ClassId> {
+        self.hierarchy.load(name).map(|class| self.id(class)).map_err(|error| {
+            self.error = Some(error);
+            Box::new(Fault::Hierarchy)
+        })
     }
 
-    fn is_subclass(&mut self, name: &[u8], ancestor: &[u8]) -> Verified<bool> {
-        self.ask(|hierarchy| hierarchy.is_subclass(name, ancestor))
+    fn name(&self, class: ClassId) -> &[u8] {
+        self.hierarchy.name(self.class(class))
     }
 
-    fn current_extends(&mut self, name: &[u8]) -> bool {
-        self.hierarchy.current_extends(name)
+    fn is_interface(&self, class: ClassId) -> bool {
+        self.hierarchy.is_interface(self.class(class))
     }
 
-    fn is_protected_elsewhere(&mut self, class: &[u8], name: &[u8], descriptor: &[u8]) -> Verified<bool> {
-        self.ask(|hierarchy| hierarchy.is_protected_elsewhere(class, name, descriptor))
+    fn superclass(&mut self, class: ClassId) -> Option<ClassId> {
+        self.hierarchy.superclass(self.class(class)).map(|class| self.id(class))
+    }
+
+    fn is_protected_elsewhere(&self, class: ClassId, name: &[u8], descriptor: &[u8]) -> bool {
+        self.hierarchy.is_protected_elsewhere(self.class(class), name, descriptor)
+    }
+
+    fn is_subclass(&mut self, class: ClassId, ancestor: ClassId) -> bool {
+        self.hierarchy.is_subclass(self.class(class), self.class(ancestor))
+    }
+
+    fn superclass_named(&mut self, name: &[u8]) -> Option<ClassId> {
+        self.hierarchy.superclass_named(name).map(|class| self.id(class))
     }
 
     fn current_is_hidden(&self) -> bool {

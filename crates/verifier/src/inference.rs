@@ -7,14 +7,19 @@ use crate::locals::Combination;
 use crate::state::{Frame, Verifier};
 use crate::subroutines::Chains;
 use crate::types::{Span, Type};
-use crate::{Error, Hierarchy, Verified};
+use crate::Verified;
+use crate::hierarchy::AnyHierarchy;
 use hashbrown::HashMap;
 use parser::bytecode::{Instruction, Kind};
 use parser::{ClassFile, Code};
 use std::collections::BTreeSet;
+use std::mem::{replace, take};
 
 /// The words of saved types (256 MiB) at which a method is refused. Only code built to exhaust memory comes near it.
 const MEMORY_LIMIT: usize = 1 << 26;
+
+/// The deepest operand stack that is saved at an instruction where no paths meet.
+const SHALLOW: usize = 16;
 
 #[derive(Clone, Copy, PartialEq)]
 struct State {
@@ -42,26 +47,30 @@ struct Flow {
     chains: Chains,
     /// The operand stack that was saved last, which the next may well equal.
     last_stack: Span,
+    /// The subroutines that the handlers were last shown.
+    last_chain: Span,
+    /// The last instruction that has been reached.
+    furthest: usize,
+    /// Whether a class has been widened to another at a join that the code was followed from already.
+    has_widened: bool,
+    /// Whether a state is kept between the joins too. HotSpot always keeps them, and comparing one with a widened
+    /// state can load a class. So a method that widens is started again in this slower way.
+    keeps_all: bool,
 }
 
-pub fn infer(class: &ClassFile, hierarchy: &mut dyn Hierarchy<Error = Error>) -> Verified {
+pub fn infer(class: &ClassFile, hierarchy: &mut AnyHierarchy) -> Verified {
     let (mut handlers, mut flow) = (Handlers::default(), Flow::default());
-    Verifier::new(class, hierarchy, true).each_method(|verifier, code, _| {
+    let mut verifier = Verifier::new(class, hierarchy, true);
+    verifier.rules.meet_superclasses()?;
+    verifier.each_method(|verifier, code, _| {
         flow.survey(verifier, code)?;
+        require!(verifier, code.handlers().len() == 0 || code.max_stack > 0, "Stack size too large");
         handlers.read(verifier, code)?;
-        require!(verifier, handlers.is_empty() || code.max_stack > 0, "Stack size too large");
-        flow.jump(verifier, Span::default(), 0)?;
-        // Rounds go forwards through the code, which is the order that the handlers are swept in.
-        let mut position = 0;
-        while let Some(&join) = flow.changed.range(position..).next().or(flow.changed.first()) {
-            if join < position {
-                handlers.rewind();
-            }
-            flow.changed.remove(&join);
-            position = flow.follow(verifier, &mut handlers, join)?;
-        }
-        Ok(())
-    })
+        let entry = verifier.frame_without_stack();
+        flow.iterate(verifier, &mut handlers, entry, false)?;
+        if flow.has_widened { flow.iterate(verifier, &mut handlers, entry, true) } else { Ok(()) }
+    })?;
+    verifier.rules.load_inherited_names()
 }
 
 impl Flow {
@@ -70,10 +79,7 @@ impl Flow {
         use Instruction::*;
         self.is_join.clear();
         self.is_join.resize(code.bytecode.len(), false);
-        self.states = HashMap::new();
         self.subroutines = HashMap::new();
-        self.chains.clear();
-        self.last_stack = Span::default();
         self.is_join[0] = true;
         code.handlers().for_each(|entry| self.is_join[usize::from(entry.handler)] = true);
         let mut bci = 0;
@@ -103,12 +109,33 @@ impl Flow {
         Ok(())
     }
 
+    /// Goes on until nothing changes, or until it is clear that all states should have been kept.
+    fn iterate(&mut self, verifier: &mut Verifier, handlers: &mut Handlers, entry: Frame, keeps_all: bool) -> Verified {
+        let (is_join, mut subroutines) = (take(&mut self.is_join), take(&mut self.subroutines));
+        subroutines.values_mut().for_each(|subroutine| subroutine.exit = None);
+        *self = Flow { is_join, subroutines, keeps_all, ..Flow::default() };
+        handlers.rewind();
+        self.merge(verifier, State { frame: entry, chain: Span::default() }, 0)?;
+        // Rounds go forwards through the code, which is the order that the handlers are swept in.
+        let mut position = 0;
+        while let Some(&join) = self.changed.range(position..).next().or(self.changed.first())
+            && (keeps_all || !self.has_widened)
+        {
+            if join < position {
+                handlers.rewind();
+            }
+            self.changed.remove(&join);
+            position = self.follow(verifier, handlers, join)?;
+        }
+        Ok(())
+    }
+
     /// Follows the code from a join up to the next, or until control leaves. Returns where it stopped.
     fn follow(&mut self, verifier: &mut Verifier, handlers: &mut Handlers, mut bci: usize) -> Verified<usize> {
         let State { frame, mut chain } = self.states[&bci];
         verifier.restore(frame);
-        handlers.forget();
         loop {
+            self.furthest = self.furthest.max(bci);
             let before = verifier.thrown();
             let (instruction, next) = verifier.decode(bci)?;
             verifier.execute(instruction)?;
@@ -120,7 +147,6 @@ impl Flow {
                     chain = self.chains.mark(&mut verifier.forest, chain, slot);
                     self.check_memory(verifier)?;
                 }
-                handlers.forget();
             }
             // A constructor may throw when its object is initialized in part, so a handler must suit both states.
             if is_constructor {
@@ -132,6 +158,7 @@ impl Flow {
                 _ => {
                     if falls_through(instruction) {
                         require!(verifier, next < self.is_join.len(), "Falling off the end of the code");
+                        self.is_join[next] |= self.keeps_all && verifier.stack.len() <= SHALLOW;
                         if self.is_join[next] {
                             self.jump(verifier, chain, next)?;
                         }
@@ -159,6 +186,9 @@ impl Flow {
         if handlers.is_empty() {
             return Ok(());
         }
+        if replace(&mut self.last_chain, chain) != chain {
+            handlers.forget();
+        }
         handlers.reach(verifier.bci, thrown, |target, caught| {
             let stack = match caught {
                 Some(caught) => {
@@ -179,8 +209,7 @@ impl Flow {
             verifier.stacks.extend_from_slice(&verifier.stack);
             self.last_stack = Span::since(start, &verifier.stacks);
         }
-        let frame =
-            Frame { locals: verifier.locals, this_uninitialized: verifier.this_uninitialized, stack: self.last_stack };
+        let frame = Frame { stack: self.last_stack, ..verifier.frame_without_stack() };
         self.merge(verifier, State { frame, chain }, target)
     }
 
@@ -188,9 +217,18 @@ impl Flow {
         let mut merged = new;
         if let Some(&known) = self.states.get(&target) {
             merged.frame.stack = merge_stacks(verifier, known.frame.stack, new.frame.stack)?;
-            let merge = |known, new| verifier.rules.merge(known, new);
+            let mut has_widened = merged.frame.stack != known.frame.stack;
+            // As on HotSpot, once one slot has to be widened the rest are merged without asking whether they fit.
+            let mut all_fit = true;
+            let merge = |known, new| {
+                all_fit = all_fit && verifier.rules.is_assignable(new, known)?;
+                let merged = if all_fit { known } else { verifier.rules.merge(known, new)? };
+                has_widened |= merged != known && merged.is_object() && known != Type::NULL;
+                Ok(merged)
+            };
             merged.frame.locals =
                 verifier.forest.combine(Combination::Merge, known.frame.locals, new.frame.locals, merge)?;
+            self.has_widened |= has_widened && target <= self.furthest;
             merged.frame.this_uninitialized |= known.frame.this_uninitialized;
             merged.chain = self.chains.merge(&mut verifier.forest, known.chain, new.chain)?;
             if merged == known {
@@ -263,16 +301,20 @@ fn merge_stacks(verifier: &mut Verifier, known: Span, new: Span) -> Verified<Spa
     }
     let (expected, found) = (known.range().len(), new.range().len());
     require!(verifier, expected == found, "Inconsistent stack height {found} != {expected}");
+    let mut all_fit = true;
+    for (ours, theirs) in known.range().zip(new.range()).rev() {
+        let (ours, theirs) = (stacks[ours], stacks[theirs]);
+        all_fit = all_fit && (ours != Type::TOP || theirs == ours) && verifier.rules.is_assignable(theirs, ours)?;
+    }
+    if all_fit {
+        return Ok(known);
+    }
     let start = stacks.len();
-    for (ours, theirs) in known.range().zip(new.range()) {
-        let (ours, theirs) = (verifier.stacks[ours], verifier.stacks[theirs]);
-        let merged = verifier.rules.merge(ours, theirs)?;
-        require!(verifier, merged != Type::TOP || ours == theirs, "Mismatched stack types");
-        verifier.stacks.push(merged);
+    stacks.extend_from_within(known.range());
+    for (ours, theirs) in (start..start + found).zip(new.range()).rev() {
+        verifier.stacks[ours] = verifier.rules.merge(verifier.stacks[theirs], verifier.stacks[ours])?;
+        require!(verifier, verifier.stacks[ours] != Type::TOP, "Mismatched stack types");
     }
-    if verifier.stacks[start..] != verifier.stacks[known.range()] {
-        return Ok(Span::since(start, &verifier.stacks));
-    }
-    verifier.stacks.truncate(start);
-    Ok(known)
+    let merged = Span::since(start, &verifier.stacks);
+    Ok(if verifier.stacks[merged.range()] == verifier.stacks[known.range()] { known } else { merged })
 }

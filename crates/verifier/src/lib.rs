@@ -36,6 +36,7 @@ mod subtyping;
 mod types;
 
 pub use hierarchy::Hierarchy;
+use hierarchy::{AnyHierarchy, Erased};
 
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub enum Failure<E> {
@@ -63,7 +64,7 @@ type Verified<T = ()> = Result<T, Error>;
 
 /// Verifies the methods of a class that [`parser::parse_checked`] accepted.
 pub fn verify<H: Hierarchy>(class: &parser::ClassFile, hierarchy: &mut H) -> Result<(), Failure<H::Error>> {
-    let mut erased = hierarchy::Erased { hierarchy, error: None };
+    let mut erased = Erased::new(hierarchy);
     verify_class(class, &mut erased).map_err(|fault| match *fault {
         Fault::Verify(message) => Failure::Verify(message),
         Fault::ClassFormat(message) => Failure::ClassFormat(message),
@@ -72,7 +73,7 @@ pub fn verify<H: Hierarchy>(class: &parser::ClassFile, hierarchy: &mut H) -> Res
     })
 }
 
-fn verify_class(class: &parser::ClassFile, hierarchy: &mut dyn Hierarchy<Error = Error>) -> Verified {
+fn verify_class(class: &parser::ClassFile, hierarchy: &mut AnyHierarchy) -> Verified {
     if class.major_version < 50 {
         return inference::infer(class, hierarchy);
     }

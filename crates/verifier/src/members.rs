@@ -37,16 +37,17 @@ impl Verifier<'_> {
 
     pub fn put_field(&mut self, field: Symbolic) -> Verified {
         let class = self.field_holder(field)?;
-        self.put_static(field)?;
+        let value = self.field_type(field);
+        self.pop_argument(value)?;
         // A constructor may set the fields of its own class before it calls `super`: inner classes rely on it.
         if self.stack.last() == Some(&Type::UNINITIALIZED_THIS) && class == self.rules.current && self.declares(field) {
-            return self.pop_slot().map(drop);
+            return self.pop_slot().and_then(|_| self.compare_arguments(BAD_VALUE));
         }
         let object = if self.rules.inferring { self.pop(class, BAD_HOLDER)? } else { self.pop_slot()? };
         require!(self, self.rules.is_assignable(object, class)?, "Bad type on operand stack in putfield");
         let may_access = self.may_access(field, class, object)?;
         require!(self, may_access, "Bad access to protected data in putfield", "Bad access to protected data");
-        Ok(())
+        self.compare_arguments(BAD_VALUE)
     }
 
     #[inline]
@@ -71,11 +72,12 @@ impl Verifier<'_> {
     #[inline]
     fn may_access(&mut self, member: Symbolic, class: Type, object: Type) -> Verified<bool> {
         let rules = &mut self.rules;
-        if object == rules.current || !rules.current_extends(class) {
+        if object == rules.current || !rules.current_extends(class)? {
             return Ok(true);
         }
         let (name, descriptor) = (self.pool.utf8(member.name), self.pool.utf8(member.descriptor));
-        if !rules.hierarchy.is_protected_elsewhere(rules.types.name(class), name, descriptor)? {
+        let holder = rules.class_of(class)?;
+        if !rules.hierarchy.is_protected_elsewhere(holder, name, descriptor) {
             return Ok(true);
         }
         // Arrays make `clone` public.
@@ -91,7 +93,7 @@ impl Verifier<'_> {
         const BAD_RECEIVER: &str = "Incompatible object argument for function call";
         let (parameters, result) = self.rules.types.descriptor(method.descriptor);
         for position in parameters.rev() {
-            self.pop(self.rules.types.parameter(position), "Incompatible argument to function")?;
+            self.pop_argument(self.rules.types.parameter(position))?;
         }
         match kind {
             None | Some(InvokeKind::Static) => {}
@@ -100,6 +102,10 @@ impl Verifier<'_> {
                 require!(self, result == Type::TOP, "Return type must be void in <init> method");
             }
             Some(InvokeKind::Special) => {
+                if self.rules.inferring {
+                    let class = self.rules.types.class(method.class);
+                    self.pop(class, BAD_RECEIVER).and_then(|object| self.push(object))?;
+                }
                 self.pop(self.rules.current, "Incompatible object argument for invokespecial")?;
             }
             Some(kind) => {
@@ -114,6 +120,7 @@ impl Verifier<'_> {
                 );
             }
         }
+        self.compare_arguments("Incompatible argument to function")?;
         if result == Type::TOP { Ok(()) } else { self.push(result) }
     }
 

@@ -23,8 +23,10 @@ impl Verifier<'_> {
     pub fn check_operands(&mut self, instruction: Instruction) -> Verified {
         use Instruction::*;
         match instruction {
-            GetStatic(index) | PutStatic(index) | GetField(index) | PutField(index) => _ = self.field(index)?,
-            Invoke(kind, index) => _ = self.method(kind, index)?,
+            GetStatic(index) | PutStatic(index) => _ = self.field(index)?,
+            // This puts the names of the classes into use, which can lead to loading them.
+            GetField(index) | PutField(index) => _ = self.dimensions_of(self.field(index)?.class)?,
+            Invoke(kind, index) => _ = self.method(kind, index).and_then(|method| self.dimensions_of(method.class))?,
             InvokeDynamic(index) => _ = self.call_site(index)?,
             Ldc(index) => _ = self.loadable(index, 1)?,
             Ldc2(index) => _ = self.loadable(index, 2)?,
@@ -105,9 +107,9 @@ impl Verifier<'_> {
             Some(Constant::Long(_)) => Type::LONG,
             Some(Constant::Double(_)) => Type::DOUBLE,
             Some(Constant::String(_)) => self.rules.string,
-            Some(Constant::Class(_)) if self.class.major_version >= 49 => types.named(&b"java/lang/Class"[..]),
-            Some(Constant::MethodHandle { .. }) => types.named(&b"java/lang/invoke/MethodHandle"[..]),
-            Some(Constant::MethodType(_)) => types.named(&b"java/lang/invoke/MethodType"[..]),
+            Some(Constant::Class(_)) if self.class.major_version >= 49 => types.named(b"java/lang/Class"),
+            Some(Constant::MethodHandle { .. }) => types.named(b"java/lang/invoke/MethodHandle"),
+            Some(Constant::MethodType(_)) => types.named(b"java/lang/invoke/MethodType"),
             Some(Constant::Dynamic { name_and_type, .. }) => {
                 let descriptor = self.symbolic(0, name_and_type).descriptor;
                 self.rules.types.descriptor(descriptor).1
@@ -186,7 +188,7 @@ impl Verifier<'_> {
             return Ok(());
         }
         let is_supertype = if rules.inferring {
-            rules.current_extends(class)
+            rules.current_extends(class)?
         } else if self.class.interfaces.iter().any(|&interface| rules.types.class(interface) == class) {
             return Ok(());
         } else {

@@ -47,8 +47,7 @@ impl StackMap {
         self.declared.clear();
         self.declared.extend((0..parameter_slots).map(|slot| verifier.forest.get(verifier.locals, slot)));
         let input = &mut Reader::new(table);
-        let mut frame =
-            Frame { locals: verifier.locals, this_uninitialized: verifier.this_uninitialized, stack: Span::default() };
+        let mut frame = verifier.frame_without_stack();
         // The first slot that holds `uninitializedThis`, which tells whether a chop removes the last of them.
         let mut this_slot = frame.this_uninitialized.then_some(0);
         let mut earliest = 0;

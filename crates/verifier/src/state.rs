@@ -4,7 +4,8 @@ use crate::handlers::Thrown;
 use crate::locals::{Forest, Locals};
 use crate::subtyping::Subtyping;
 use crate::types::{Span, Type};
-use crate::{Error, Fault, Hierarchy, Verified};
+use crate::hierarchy::AnyHierarchy;
+use crate::{Error, Fault, Verified};
 use hashbrown::HashSet;
 use parser::bytecode::{DecodeError, Instruction, Kind, decode};
 use parser::mutf8::to_string;
@@ -46,10 +47,12 @@ pub struct Verifier<'a> {
     pub this_uninitialized: bool,
     /// A `long` or `double` is always here with both its halves.
     pub stack: Vec<Type>,
+    /// Values that have been popped, with the types that they have yet to be compared with.
+    postponed: Vec<(Type, Type)>,
 }
 
 impl<'a> Verifier<'a> {
-    pub fn new(class: &'a ClassFile<'a>, hierarchy: &'a mut dyn Hierarchy<Error = Error>, inferring: bool) -> Self {
+    pub fn new(class: &'a ClassFile<'a>, hierarchy: &'a mut AnyHierarchy<'a>, inferring: bool) -> Self {
         Verifier {
             class,
             pool: class.pool(),
@@ -67,6 +70,7 @@ impl<'a> Verifier<'a> {
             locals: Locals::default(),
             this_uninitialized: false,
             stack: Vec::with_capacity(32),
+            postponed: Vec::new(),
         }
     }
 
@@ -182,6 +186,11 @@ impl<'a> Verifier<'a> {
     }
 
     #[inline]
+    pub fn frame_without_stack(&self) -> Frame {
+        Frame { locals: self.locals, this_uninitialized: self.this_uninitialized, stack: Span::default() }
+    }
+
+    #[inline]
     pub fn restore(&mut self, frame: Frame) {
         (self.locals, self.this_uninitialized) = (frame.locals, frame.this_uninitialized);
         self.stack.clear();
@@ -221,6 +230,26 @@ impl<'a> Verifier<'a> {
             None if self.rules.is_assignable(top, expected)? => Ok(top),
             _ => Err(self.bad_operand(top, expected, mismatch)),
         }
+    }
+
+    /// Pops a value to be passed or stored. Type inference compares its class later, in [`Self::compare_arguments`].
+    #[inline]
+    pub fn pop_argument(&mut self, expected: Type) -> Verified {
+        if self.rules.inferring && expected.is_object() {
+            let value = self.pop_kind(Kind::Reference)?;
+            self.postponed.push((value, expected));
+            return Ok(());
+        }
+        self.pop(expected, "").map(drop)
+    }
+
+    /// Goes from the first argument to the last, which decides the order in which classes are loaded.
+    #[inline]
+    pub fn compare_arguments(&mut self, mismatch: &str) -> Verified {
+        while let Some((value, expected)) = self.postponed.pop() {
+            require!(self, self.rules.is_assignable(value, expected)?, "{mismatch}");
+        }
+        Ok(())
     }
 
     /// Pops a reference that may be uninitialized.

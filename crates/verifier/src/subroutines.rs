@@ -21,10 +21,6 @@ struct Call {
 pub struct Chains(Vec<Call>);
 
 impl Chains {
-    pub fn clear(&mut self) {
-        self.0.clear();
-    }
-
     /// How many words the chains take up.
     pub fn size(&self) -> usize {
         2 * self.0.len()

@@ -3,14 +3,16 @@
 //! Any object counts as assignable to any interface: `invokeinterface` checks at run time. This is where
 //! verification loads classes, so each question is put off until the names alone cannot answer it.
 
+use crate::Verified;
+use crate::hierarchy::{AnyHierarchy, ClassId};
 use crate::types::{Type, Types};
-use crate::{Error, Hierarchy, Verified};
 use hashbrown::{HashMap, HashSet};
 use parser::{ClassFile, access};
+use std::iter::successors;
 
 pub struct Subtyping<'a> {
     pub types: Types<'a>,
-    pub hierarchy: &'a mut dyn Hierarchy<Error = Error>,
+    pub hierarchy: &'a mut AnyHierarchy<'a>,
     /// Whether the rules are those of type inference.
     pub inferring: bool,
     pub current: Type,
@@ -18,31 +20,40 @@ pub struct Subtyping<'a> {
     pub string: Type,
     pub throwable: Type,
     current_is_interface: bool,
-    current_is_hidden: bool,
-    assignable: HashSet<(Type, Type)>,
+    /// The types of the classes that inference has met as superclasses, in that order.
+    inherited: Vec<Type>,
+    types_by_class: HashMap<ClassId, Type>,
     merged: HashMap<(Type, Type), Type>,
 }
 
 impl<'a> Subtyping<'a> {
-    pub fn new(class: &'a ClassFile, hierarchy: &'a mut dyn Hierarchy<Error = Error>, inferring: bool) -> Self {
+    pub fn new(class: &'a ClassFile, hierarchy: &'a mut AnyHierarchy<'a>, inferring: bool) -> Self {
         let mut types = Types::new(class.pool());
-        let current_is_hidden = hierarchy.current_is_hidden();
-        if current_is_hidden {
+        if hierarchy.current_is_hidden() {
             types.hide(class.this_class);
         }
         Subtyping {
             current: types.class(class.this_class),
             superclass: if class.super_class == 0 { Type::OBJECT } else { types.class(class.super_class) },
-            string: types.named(&b"java/lang/String"[..]),
-            throwable: types.named(&b"java/lang/Throwable"[..]),
+            string: types.named(b"java/lang/String"),
+            throwable: types.named(b"java/lang/Throwable"),
             current_is_interface: class.access_flags & access::INTERFACE != 0,
-            current_is_hidden,
             types,
             hierarchy,
             inferring,
-            assignable: HashSet::new(),
+            inherited: Vec::new(),
+            types_by_class: HashMap::new(),
             merged: HashMap::new(),
         }
+    }
+
+    /// The class or interface that a type stands for, loaded if need be.
+    pub fn class_of(&mut self, of: Type) -> Verified<ClassId> {
+        if let Some(class) = *self.types.loaded(of) {
+            return Ok(class);
+        }
+        let class = if of == self.current { self.hierarchy.current() } else { self.hierarchy.load(self.types.name(of))? };
+        Ok(*self.types.loaded(of).insert(class))
     }
 
     #[inline]
@@ -60,26 +71,18 @@ impl<'a> Subtyping<'a> {
     }
 
     fn is_subtype(&mut self, from: Type, to: Type) -> Verified<bool> {
-        if self.assignable.contains(&(from, to)) {
-            return Ok(true);
-        }
         let (source, target, _) = self.strip_arrays(from, to);
-        let answer = if target == Type::OBJECT {
+        Ok(if target == Type::OBJECT {
             true
         } else if self.types.is_array(target) {
             false
         } else if !self.types.is_array(source) {
             self.is_interface(target)? || self.is_subclass(source, target)?
         } else if self.inferring {
-            // HotSpot's type inference takes an array of primitives for an `Object`, which fits any interface.
-            self.is_array_interface(target) || self.types.component(source).is_none() && self.is_interface(target)?
+            self.is_array_interface(target)
         } else {
             self.is_interface(target)? && self.is_array_interface(target)
-        };
-        if answer {
-            self.assignable.insert((from, to));
-        }
-        Ok(answer)
+        })
     }
 
     /// Takes dimensions off both types for as long as both are arrays of references, and counts them.
@@ -87,6 +90,11 @@ impl<'a> Subtyping<'a> {
         let mut dimensions = 0;
         while let (Some(inner_a), Some(inner_b)) = (self.types.component(a), self.types.component(b)) {
             (a, b, dimensions) = (inner_a, inner_b, dimensions + 1);
+        }
+        // HotSpot's type inference takes an array of primitives for an `Object`, which fits any interface.
+        let is_primitive_array = self.types.is_array(a) && self.types.component(a).is_none();
+        if self.inferring && is_primitive_array && (dimensions > 0 || !self.is_array_interface(b)) {
+            a = Type::OBJECT;
         }
         (a, b, dimensions)
     }
@@ -99,76 +107,92 @@ impl<'a> Subtyping<'a> {
         if class == self.current {
             return Ok(self.current_is_interface);
         }
-        self.hierarchy.is_interface(self.types.name(class))
+        self.class_of(class).map(|class| self.hierarchy.is_interface(class))
     }
 
     fn is_subclass(&mut self, class: Type, ancestor: Type) -> Verified<bool> {
-        let class = if class == self.current { self.superclass } else { class };
-        if class == ancestor {
-            return Ok(true);
-        }
-        if class == Type::OBJECT || ancestor == self.current && self.current_is_hidden {
+        let (ancestor, class) = (self.class_of(ancestor)?, self.class_of(class)?);
+        Ok(self.hierarchy.is_subclass(class, ancestor))
+    }
+
+    /// Whether `class` is a proper superclass of the current class. Type checking goes by its name alone.
+    pub fn current_extends(&mut self, class: Type) -> Verified<bool> {
+        if class == self.current || self.hierarchy.superclass_named(self.types.name(class)).is_none() {
             return Ok(false);
         }
-        self.hierarchy.is_subclass(self.types.name(class), self.types.name(ancestor))
+        Ok(!self.inferring || self.is_subclass(self.current, class)?)
     }
 
-    /// Whether `class` is the name of a proper superclass of the current class.
-    pub fn current_extends(&mut self, class: Type) -> bool {
-        class != self.current && !self.types.is_array(class) && self.hierarchy.current_extends(self.types.name(class))
-    }
-
-    /// The most specific type that covers both the type known so far and a new one.
+    /// The most specific type that covers both, short of interfaces. Loads `first` before `second`.
     #[inline]
-    pub fn merge(&mut self, known: Type, new: Type) -> Verified<Type> {
-        if self.is_assignable(new, known)? {
-            Ok(known)
-        } else if !known.is_object() || !new.is_object() {
+    pub fn merge(&mut self, first: Type, second: Type) -> Verified<Type> {
+        if first == second {
+            Ok(first)
+        } else if !first.is_object() || !second.is_object() {
             Ok(Type::TOP)
-        } else if known == Type::NULL {
-            Ok(new)
+        } else if first == Type::NULL || second == Type::NULL {
+            Ok(if first == Type::NULL { second } else { first })
         } else {
-            self.common_supertype(known, new)
+            self.common_supertype(first, second)
         }
     }
 
-    fn common_supertype(&mut self, known: Type, new: Type) -> Verified<Type> {
-        if let Some(&merged) = self.merged.get(&(known, new)) {
+    fn common_supertype(&mut self, first: Type, second: Type) -> Verified<Type> {
+        if let Some(&merged) = self.merged.get(&(first, second)) {
             return Ok(merged);
         }
-        let (a, b, dimensions) = self.strip_arrays(known, new);
-        let mut merged = if self.types.is_array(a) && self.is_array_interface(b) {
-            b
-        } else if [a, b].iter().any(|&class| class == Type::OBJECT || self.types.is_array(class)) {
+        let ((a, _, dimensions), (b, ..)) = (self.strip_arrays(first, second), self.strip_arrays(second, first));
+        let mut merged = if a == Type::OBJECT || b == Type::OBJECT {
             Type::OBJECT
-        } else if self.is_interface(b)? {
-            b
+        } else if self.types.is_array(a) || self.types.is_array(b) {
+            [a, b].into_iter().find(|&class| self.is_array_interface(class)).unwrap_or(Type::OBJECT)
+        } else if self.is_interface(a)? || self.is_interface(b)? {
+            Type::OBJECT
         } else {
-            self.common_superclass(a, b)?
+            let (of_a, of_b) = (self.ancestry(a)?, HashSet::<ClassId>::from_iter(self.ancestry(b)?));
+            of_a.into_iter().find(|class| of_b.contains(class)).map_or(Ok(Type::OBJECT), |class| self.type_of(class))?
         };
         for _ in 0..dimensions {
             merged = self.types.array_of(merged);
         }
-        self.merged.insert((known, new), merged);
+        self.merged.insert((first, second), merged);
         Ok(merged)
     }
 
-    fn common_superclass(&mut self, a: Type, b: Type) -> Verified<Type> {
-        let mut class = a;
-        let mut seen = Vec::new();
-        // The name of a superclass from another loader may mean a different class here, so even `a` is tested, and
-        // names can repeat.
-        while class != Type::OBJECT && !seen.contains(&class) {
-            if self.is_assignable(b, class)? && self.is_assignable(a, class)? {
-                return Ok(class);
-            }
-            seen.push(class);
-            class = if class == self.current {
-                self.superclass
-            } else {
-                self.hierarchy.superclass(self.types.name(class))?.map_or(Type::OBJECT, |name| self.types.named(name))
-            };
+    fn ancestry(&mut self, of: Type) -> Verified<Vec<ClassId>> {
+        let class = self.class_of(of)?;
+        Ok(successors(Some(class), |&class| self.hierarchy.superclass(class)).collect())
+    }
+
+    /// The type of a class that was met as a superclass. This loader may know another class by its name, or none,
+    /// so it is asked only if the class file uses that name.
+    fn type_of(&mut self, class: ClassId) -> Verified<Type> {
+        if let Some(&known) = self.types_by_class.get(&class) {
+            return Ok(known);
         }
-        Ok(Type::OBJECT)
+        let found = match self.types.find(self.hierarchy.name(class)) {
+            Some(named) if self.class_of(named)? == class => named,
+            _ => self.types.unnamed(self.hierarchy.name(class).to_vec(), Some(class)),
+        };
+        self.types_by_class.insert(class, found);
+        self.inherited.push(found);
+        Ok(found)
+    }
+
+    /// Type inference starts from the superclasses of the current class, so it always asks the loader for `Object`.
+    pub fn meet_superclasses(&mut self) -> Verified {
+        let ancestry = self.ancestry(self.current)?;
+        self.types_by_class.insert(ancestry[0], self.current);
+        ancestry.into_iter().try_for_each(|class| self.type_of(class).map(drop))
+    }
+
+    /// Loads the names that came into use after their classes were met as superclasses, as HotSpot does.
+    pub fn load_inherited_names(&mut self) -> Verified {
+        for met in std::mem::take(&mut self.inherited) {
+            if let Some(named) = self.types.find(self.types.name(met)) {
+                self.class_of(named)?;
+            }
+        }
+        Ok(())
     }
 }

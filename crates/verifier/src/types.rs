@@ -1,5 +1,6 @@
 //! Verification types (JVMS 4.10.1.2), each one word, so that equal types are equal numbers.
 
+use crate::hierarchy::ClassId;
 use hashbrown::HashMap;
 use parser::bytecode::{Element, Kind};
 use parser::{ConstantPool, descriptor};
@@ -143,13 +144,14 @@ struct Entry<'a> {
     component: Option<Type>,
     /// The array of this type, once it has been needed.
     array: Option<Type>,
+    loaded: Option<ClassId>,
 }
 
 /// The class and array types that one class file mentions. Each constant is converted when first used.
 pub struct Types<'a> {
     pool: ConstantPool<'a>,
     entries: Vec<Entry<'a>>,
-    by_name: HashMap<Cow<'a, [u8]>, Type>,
+    by_name: HashMap<&'a [u8], Type>,
     /// Where in `converted` the types of each `Class` or descriptor are.
     by_constant: Vec<Span>,
     converted: Vec<Type>,
@@ -166,21 +168,35 @@ impl<'a> Types<'a> {
             converted: Vec::with_capacity(pool.len()),
         };
         types.entries.resize_with(PRIMITIVES.len(), || Entry { dimensions: 1, ..Entry::default() });
-        types.named(&b"java/lang/Object"[..]);
+        types.named(b"java/lang/Object");
         types
     }
 
-    pub fn named(&mut self, name: impl Into<Cow<'a, [u8]>>) -> Type {
-        let entries = &mut self.entries;
-        let new = |name: &Cow<'a, [u8]>| add(entries, Entry { name: name.clone(), ..Entry::default() });
-        *self.by_name.entry(name.into()).or_insert_with_key(new)
+    /// The class that the loader has under this name.
+    pub fn named(&mut self, name: &'a [u8]) -> Type {
+        let new = || add(&mut self.entries, Entry { name: name.into(), ..Entry::default() });
+        *self.by_name.entry(name).or_insert_with(new)
+    }
+
+    /// As [`Self::named`], if the name has been used.
+    pub fn find(&self, name: &[u8]) -> Option<Type> {
+        self.by_name.get(name).copied()
+    }
+
+    /// A class that its name does not denote.
+    pub fn unnamed(&mut self, name: Vec<u8>, loaded: Option<ClassId>) -> Type {
+        add(&mut self.entries, Entry { name: name.into(), loaded, ..Entry::default() })
     }
 
     /// Makes a `Class` constant denote a class that no name does.
     pub fn hide(&mut self, index: u16) {
-        let entry = Entry { name: self.pool.class_name(index).into(), ..Entry::default() };
-        self.converted.push(add(&mut self.entries, entry));
+        let hidden = self.unnamed(self.pool.class_name(index).into(), None);
+        self.converted.push(hidden);
         self.by_constant[usize::from(index)] = Span::since(self.converted.len() - 1, &self.converted);
+    }
+
+    pub fn loaded(&mut self, class: Type) -> &mut Option<ClassId> {
+        &mut self.entries[(class.0 - ENTRIES) as usize].loaded
     }
 
     pub fn array_of(&mut self, component: Type) -> Type {

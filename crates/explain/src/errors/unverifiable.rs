@@ -1,5 +1,7 @@
 //! A class failed verification. That can depend on the classes around it, so it is tried again with hidden copies.
 
+use std::iter::successors;
+
 use class_loader::settings;
 use method_area::{ClassRef, Method};
 use parser::{CheckOptions, Constant, access, mutf8};
@@ -80,52 +82,71 @@ fn verify(survey: &Survey, class: ClassRef, preferred: Option<&Place>) -> Result
     let (max_major_version, preview_enabled) = (settings().max_major_version(), settings().preview);
     let options = CheckOptions { name: None, max_major_version, preview_enabled };
     let file = parser::parse_checked(&bytes, &options).map_err(|_| None)?;
-    let mut classes = OnDisk { current: world.hierarchy_of(class), world, fault: None };
+    let hierarchy = world.hierarchy_of(class);
+    let mut classes = OnDisk { world, classes: Vec::new(), current: 0, fault: None };
+    classes.current = classes.add(hierarchy).ok_or(None)?;
     verifier::verify(&file, &mut classes)
         .map_err(|failure| classes.fault.filter(|_| failure != verifier::Failure::Hierarchy(())))
 }
 
+/// A class is its position in `classes`.
 struct OnDisk<'a> {
     world: World<'a>,
-    current: Vec<Outline>,
+    /// Each with its superclass, which comes earlier: so files that extend each other make no cycle.
+    classes: Vec<(Outline, Option<usize>)>,
+    current: usize,
     fault: Option<Fault>,
 }
 
 impl OnDisk<'_> {
-    fn hierarchy(&self, name: &[u8]) -> Result<Vec<Outline>, ()> {
-        let first = self.world.bytes(&mutf8::to_string(name)).and_then(|bytes| Outline::parse(&bytes)).ok_or(())?;
-        Ok(self.world.hierarchy(first, &[]))
+    fn find(&self, name: &str) -> Option<usize> {
+        self.classes.iter().position(|(class, _)| class.name == name)
     }
-}
 
-fn has_class(hierarchy: &[Outline], name: &[u8]) -> bool {
-    hierarchy.iter().any(|it| it.name.as_bytes() == name && !it.is(access::INTERFACE))
+    /// Takes a class followed by its supertypes, and returns that class.
+    fn add(&mut self, hierarchy: Vec<Outline>) -> Option<usize> {
+        let name = hierarchy.first()?.name.clone();
+        for class in hierarchy.into_iter().rev() {
+            let superclass = class.superclass.as_deref().and_then(|name| self.find(name));
+            if self.find(&class.name).is_none() {
+                self.classes.push((class, superclass));
+            }
+        }
+        self.find(&name)
+    }
 }
 
 impl Hierarchy for OnDisk<'_> {
+    type Class = usize;
     type Error = ();
 
-    fn is_interface(&mut self, name: &[u8]) -> Result<bool, ()> {
-        Ok(self.hierarchy(name)?[0].is(access::INTERFACE))
+    fn current(&mut self) -> usize {
+        self.current
     }
 
-    fn superclass(&mut self, name: &[u8]) -> Result<Option<Vec<u8>>, ()> {
-        Ok(self.hierarchy(name)?.swap_remove(0).superclass.map(String::into_bytes))
+    fn load(&mut self, name: &[u8]) -> Result<usize, ()> {
+        let first = self.world.bytes(&mutf8::to_string(name)).and_then(|bytes| Outline::parse(&bytes)).ok_or(())?;
+        self.add(self.world.hierarchy(first, &[])).ok_or(())
     }
 
-    fn is_subclass(&mut self, name: &[u8], ancestor: &[u8]) -> Result<bool, ()> {
-        Ok(has_class(&self.hierarchy(name)?, ancestor))
+    fn name(&self, class: usize) -> &[u8] {
+        self.classes[class].0.name.as_bytes()
     }
 
-    fn current_extends(&mut self, name: &[u8]) -> bool {
-        has_class(self.current.get(1..).unwrap_or_default(), name)
+    fn is_interface(&self, class: usize) -> bool {
+        self.classes[class].0.is(access::INTERFACE)
     }
 
-    fn is_protected_elsewhere(&mut self, class: &[u8], name: &[u8], descriptor: &[u8]) -> Result<bool, ()> {
-        let ([name, descriptor], hierarchy) = ([name, descriptor].map(mutf8::to_string), self.hierarchy(class)?);
-        let ours = package(&self.current.first().ok_or(())?.name);
-        let found = hierarchy.iter().find_map(|class| Some((class, class.member(&name, &descriptor)?)));
-        Ok(found.is_some_and(|(class, member)| member.is(access::PROTECTED) && package(&class.name) != ours))
+    fn superclass(&mut self, class: usize) -> Option<usize> {
+        self.classes[class].1
+    }
+
+    fn is_protected_elsewhere(&self, class: usize, name: &[u8], descriptor: &[u8]) -> bool {
+        let [name, descriptor] = [name, descriptor].map(mutf8::to_string);
+        let ours = package(&self.classes[self.current].0.name);
+        let mut ancestry = successors(Some(class), |&class| self.classes[class].1).map(|class| &self.classes[class].0);
+        let found = ancestry.find_map(|class| Some((class, class.member(&name, &descriptor)?)));
+        found.is_some_and(|(class, member)| member.is(access::PROTECTED) && package(&class.name) != ours)
     }
 
     fn note_fault(&mut self, method: &parser::Member, bci: usize) {

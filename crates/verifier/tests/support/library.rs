@@ -6,6 +6,7 @@ use minijvm_verifier::{Failure, Hierarchy, verify};
 use parser::mutf8::to_string;
 use parser::{CheckOptions, ClassFile, FormatErrorKind, access};
 use std::collections::BTreeSet;
+use std::iter::successors;
 
 /// What became of a class file.
 #[derive(Clone, PartialEq, Debug, Default)]
@@ -77,11 +78,38 @@ fn name_of<'c>(class: &'c ClassFile) -> &'c [u8] {
     class.pool().class_name(class.this_class)
 }
 
+/// The name of a class in the library, or `None` for the class under test.
+type Class<'l> = Option<&'l [u8]>;
+
 impl<'l> Loader<'l> {
-    fn load(&mut self, name: &[u8]) -> Result<&'l ClassFile<'l>, String> {
+    fn file(&self, class: Class) -> &'l ClassFile<'l> {
+        class.map_or(self.current, |name| &self.library.classes[name])
+    }
+
+    fn is_in_library(&self) -> bool {
+        let known = self.library.classes.get(name_of(self.current));
+        known.is_some_and(|known| known.bytes.as_ptr() == self.current.bytes.as_ptr())
+    }
+
+    fn parent(&self, class: Class) -> Option<Class<'l>> {
+        let file = self.file(class);
+        let name = name_of(self.library.classes.get(file.pool().class_name(file.super_class))?);
+        Some((name != name_of(self.current) || !self.is_in_library()).then_some(name))
+    }
+}
+
+impl<'l> Hierarchy for Loader<'l> {
+    type Class = Class<'l>;
+    type Error = String;
+
+    fn current(&mut self) -> Class<'l> {
+        None
+    }
+
+    fn load(&mut self, name: &[u8]) -> Result<Class<'l>, String> {
         let current = self.current;
         if name == name_of(current) && !self.is_hidden {
-            return Ok(current);
+            return Ok(None);
         }
         let mut supertypes = current.interfaces.iter().chain([&current.super_class]);
         if let Some(loaded) = &mut self.loaded
@@ -89,40 +117,23 @@ impl<'l> Loader<'l> {
         {
             loaded.insert(to_string(name));
         }
-        self.library.classes.get(name).ok_or_else(|| to_string(name))
+        self.library.classes.get(name).map(|class| Some(name_of(class))).ok_or_else(|| to_string(name))
     }
 
-    /// The class and its superclasses. The limit is for mutants, which can make a cycle.
-    fn ancestry(&self, class: &'l ClassFile<'l>) -> impl Iterator<Item = &'l ClassFile<'l>> + use<'l> {
-        let classes = &self.library.classes;
-        std::iter::successors(Some(class), |class| classes.get(class.pool().class_name(class.super_class))).take(100)
-    }
-}
-
-impl Hierarchy for Loader<'_> {
-    type Error = String;
-
-    fn is_interface(&mut self, name: &[u8]) -> Result<bool, String> {
-        Ok(self.load(name)?.access_flags & access::INTERFACE != 0)
+    fn name(&self, class: Class) -> &[u8] {
+        name_of(self.file(class))
     }
 
-    fn superclass(&mut self, name: &[u8]) -> Result<Option<Vec<u8>>, String> {
-        let class = self.load(name)?;
-        Ok((class.super_class != 0).then(|| class.pool().class_name(class.super_class).to_vec()))
+    fn is_interface(&self, class: Class) -> bool {
+        self.file(class).access_flags & access::INTERFACE != 0
     }
 
-    fn is_subclass(&mut self, name: &[u8], ancestor: &[u8]) -> Result<bool, String> {
-        let (ancestor, class) = (self.load(ancestor)?, self.load(name)?);
-        Ok(self.ancestry(class).any(|class| class.bytes.as_ptr() == ancestor.bytes.as_ptr()))
+    fn superclass(&mut self, class: Class) -> Option<Class<'l>> {
+        self.parent(class)
     }
 
-    fn current_extends(&mut self, name: &[u8]) -> bool {
-        self.ancestry(self.current).skip(1).any(|class| name_of(class) == name)
-    }
-
-    fn is_protected_elsewhere(&mut self, class: &[u8], name: &[u8], descriptor: &[u8]) -> Result<bool, String> {
-        let class = self.load(class)?;
-        let found = self.ancestry(class).find_map(|class| {
+    fn is_protected_elsewhere(&self, class: Class, name: &[u8], descriptor: &[u8]) -> bool {
+        let found = successors(Some(class), |&class| self.parent(class)).map(|it| self.file(it)).find_map(|class| {
             let (pool, members) =
                 (class.pool(), if descriptor.starts_with(b"(") { &class.methods } else { &class.fields });
             let member = members
@@ -132,14 +143,9 @@ impl Hierarchy for Loader<'_> {
         });
         // A class that is part of the library shares a run-time package with its neighbours there.
         let package = |class| name_of(class).rsplitn(2, |&byte| byte == b'/').nth(1);
-        let is_in_library = self
-            .library
-            .classes
-            .get(name_of(self.current))
-            .is_some_and(|known| known.bytes.as_ptr() == self.current.bytes.as_ptr());
-        Ok(found.is_some_and(|(class, is_protected)| {
-            is_protected && !(is_in_library && package(class) == package(self.current))
-        }))
+        found.is_some_and(|(class, is_protected)| {
+            is_protected && !(self.is_in_library() && package(class) == package(self.current))
+        })
     }
 
     fn current_is_hidden(&self) -> bool {
