@@ -100,7 +100,9 @@ fn constrain_overriding(class: ClassRef) -> Throws<()> {
     for ancestor in class.ancestry().filter(|it| it.loader != class.loader && it.superclass.is_some()) {
         for method in class.methods().filter(is_constrained) {
             let overridden = ancestor.declared_method(method.name(), method.descriptor());
-            overridden.filter(can_override).map_or(Ok(()), |overridden| constrain(class, method, overridden))?;
+            // The ancestor has another loader, so its package-private methods are in another run-time package.
+            let is_overridable = |it: &MethodRef| can_override(it) && (it.is_public() || it.is_protected());
+            overridden.filter(is_overridable).map_or(Ok(()), |overridden| constrain(class, method, overridden))?;
         }
     }
     let supertypes = class.ancestry().chain(class.all_interfaces.iter().copied());

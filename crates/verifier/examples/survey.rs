@@ -87,12 +87,14 @@ fn mutants(jdk: &Jdk, count: u64, folder: Option<&Path>) -> Outcome {
     let cases = hotspot::compare(jdk, 0..count);
     let mut counts = BTreeMap::new();
     for case @ Case { seed, bytes, ours, theirs } in &cases {
+        let is_unreadable = [ours, theirs].iter().any(|it| it.message.starts_with("StackMapTable format error"));
         let difference = match () {
-            _ if depends_on_method_order(case) => "explained: version 50 may fail over",
+            _ if !case.agrees() && is_unreadable && case.depends_on_method_order() => "explained: version 50",
             _ if !case.agrees() => "DISAGREE",
             _ if theirs.error == "LinkageError" => "explained: verifies, but HotSpot cannot map its references",
             _ if ours.error != theirs.error => "both reject, with other errors",
             _ if ours.message != theirs.message => "same error, other message",
+            _ if ours.loaded != theirs.loaded && case.depends_on_method_order() => "explained: version 50 loads",
             _ if ours.loaded != theirs.loaded => "both accept, other classes loaded",
             _ if ours.error.is_empty() => "identical, accepted",
             _ => "identical, rejected",
@@ -105,15 +107,6 @@ fn mutants(jdk: &Jdk, count: u64, folder: Option<&Path>) -> Outcome {
     }
     println!("{} of {count} compared: {counts:#?}", cases.len());
     if counts.contains_key("DISAGREE") { Err("some verdicts differ".into()) } else { Ok(()) }
-}
-
-/// Version 50 may fall back on type inference (JVMS 4.10), which both sides do unless the first fault that they meet
-/// is an unreadable stack map. Which is first depends on the order of the methods, and HotSpot sorts them by address.
-fn depends_on_method_order(case: &Case) -> bool {
-    let is_unreadable = |message: &str| message.starts_with("StackMapTable format error");
-    let has_several_methods =
-        parser::parse(&case.bytes).is_ok_and(|class| class.major_version == 50 && class.methods.len() > 1);
-    !case.agrees() && has_several_methods && (is_unreadable(&case.ours.message) || is_unreadable(&case.theirs.message))
 }
 
 fn seeds(jdk: &Jdk, folder: &Path) -> Outcome {

@@ -2,6 +2,7 @@
 //! goes next. Type checking and type inference share this description.
 
 use crate::Verified;
+use crate::details::{Origin, REFERENCE, Reason};
 use crate::state::Verifier;
 use crate::types::Type;
 use parser::bytecode::{Element, Instruction, Kind, Operator};
@@ -75,7 +76,12 @@ impl Verifier<'_> {
             Ret(_) if self.bytecode[self.bci] == WIDE => Err(self.reject("Bad wide instruction", "")),
             Jsr(_) | Ret(_) => Err(self.reject(format_args!("Bad instruction: {:x}", self.bytecode[self.bci]), "")),
             Return(kind) => self.leave(kind),
-            Throw => self.pop(self.rules.throwable, "Can only throw Throwable objects").map(drop),
+            Throw => {
+                let is_instance = |&top: &Type| top.is_object() && !self.rules.types.is_array(top);
+                let may_be = !self.rules.inferring || self.stack.last().is_none_or(is_instance);
+                require!(self, may_be, "Expecting to find object on stack");
+                self.pop(self.rules.throwable, "Can only throw Throwable objects").map(drop)
+            }
             GetStatic(index) => self.get_static(self.field(index)?),
             PutStatic(index) => self.put_static(self.field(index)?),
             GetField(index) => self.get_field(self.field(index)?),
@@ -100,7 +106,8 @@ impl Verifier<'_> {
                     self,
                     is_array,
                     "Bad type on operand stack in arraylength",
-                    "Expecting to find array on stack"
+                    "Expecting to find array on stack";
+                    Reason::Invalid(self.popped(array))
                 );
                 self.push(Type::INT)
             }
@@ -162,7 +169,12 @@ impl Verifier<'_> {
                 _ => (&plural[..1], &*plural),
             };
             let inference = format_args!("Expecting to find array of {plural} on stack");
-            self.reject(format_args!("Bad type on operand stack in {prefix}a{verb}"), inference)
+            let reason = match element {
+                Element::Reference => Reason::Mismatch(self.popped(array), REFERENCE),
+                Element::Byte => Reason::Invalid(self.popped(array)),
+                _ => Reason::Mismatch(self.popped(array), Origin::Rule(Type::primitive_array(element))),
+            };
+            self.fault(reason, format_args!("Bad type on operand stack in {prefix}a{verb}"), inference)
         })
     }
 
@@ -170,18 +182,17 @@ impl Verifier<'_> {
     #[inline]
     fn whole_values(&self, above: u8, slots: u8) -> Verified<usize> {
         let (above, slots) = (usize::from(above), usize::from(slots));
-        let Some(start) = self.stack.len().checked_sub(above + slots) else {
-            return Err(self.reject("Operand stack underflow", "Unable to pop operand off an empty stack"));
-        };
+        let start = self.stack.len().checked_sub(above + slots).ok_or_else(|| self.underflow())?;
         let values = &self.stack[start..start + slots];
-        let is_split = values.first().is_some_and(|value| value.is_second_half());
-        let is_usable = self.rules.inferring || !values.contains(&Type::TOP);
-        require!(
-            self,
-            is_usable && !is_split,
-            "Bad type on operand stack",
-            "Attempt to split long or double on the stack"
-        );
+        let unusable = values.iter().rposition(|&value| value == Type::TOP && !self.rules.inferring);
+        if let Some(slot) = unusable.or(values.first().is_some_and(|value| value.is_second_half()).then_some(0)) {
+            let reason = Reason::Mismatch(Origin::Stack(start + slot, values[slot]), Origin::Family("category1 type"));
+            return Err(self.fault(
+                reason,
+                "Bad type on operand stack",
+                "Attempt to split long or double on the stack",
+            ));
+        }
         Ok(start)
     }
 
@@ -207,10 +218,12 @@ impl Verifier<'_> {
             );
             return Ok(());
         };
-        let value = if kind == Kind::Reference { self.pop_reference()? } else { self.pop_kind(kind)? };
-        require!(self, !is_void, "Method does not expect a return value", "Wrong return type in function");
-        let fits = self.rules.is_assignable(value, self.result)?;
-        require!(self, fits, "Bad return type", "Wrong return type in function");
-        Ok(())
+        let value = if kind == Kind::Reference { self.pop_reference()? } else { self.pop(Type::of(kind), "")? };
+        if !is_void && self.rules.is_assignable(value, self.result)? {
+            return Ok(());
+        }
+        let checking = if is_void { "Method does not expect a return value" } else { "Bad return type" };
+        let reason = Reason::Mismatch(self.popped(value), Origin::Signature(self.result));
+        Err(self.fault(reason, checking, "Wrong return type in function"))
     }
 }

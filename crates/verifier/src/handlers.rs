@@ -3,6 +3,7 @@
 //! Each covered instruction can pass its locals to the handler. That only needs looking at again when they change.
 
 use crate::Verified;
+use crate::details::{Origin, Reason};
 use crate::locals::Locals;
 use crate::state::{Verifier, malformed};
 use crate::types::Type;
@@ -27,8 +28,9 @@ pub struct Handlers {
     by_start: Vec<Handler>,
     /// How many of them the sweep has passed the start of.
     started: usize,
-    /// The distinct targets of the handlers that have started, until they are seen to have ended.
-    open: Vec<u16>,
+    /// The distinct targets of the handlers that have started, until they are seen to have ended. Each has
+    /// the type that the first of them catches.
+    open: Vec<(u16, Type)>,
     /// By target, the furthest end of those handlers; 0 if the target is not open.
     open_until: Vec<usize>,
     /// What the open targets have last been shown.
@@ -57,12 +59,13 @@ impl Handlers {
             }
             let rules = &mut verifier.rules;
             let caught = if entry.catch_type == 0 { rules.throwable } else { rules.types.class(entry.catch_type) };
-            require!(
-                verifier,
-                rules.is_assignable(caught, rules.throwable)?,
-                "Catch type is not a subclass of Throwable in exception handler {target}",
-                "catch_type not a subclass of Throwable"
-            );
+            if !rules.is_assignable(caught, rules.throwable)? {
+                let reason =
+                    Reason::Mismatch(Origin::Constant(entry.catch_type, caught), Origin::Rule(rules.throwable));
+                let checking = format_args!("Catch type is not a subclass of Throwable in exception handler {target}");
+                verifier.bci = target.into();
+                return Err(verifier.fault(reason, checking, "catch_type not a subclass of Throwable"));
+            }
             self.by_start.push(Handler { start, end, target, caught });
             self.open_until.resize(self.open_until.len().max(usize::from(target) + 1), 0);
         }
@@ -78,7 +81,7 @@ impl Handlers {
     /// Lets the sweep start again from the beginning of the code.
     pub fn rewind(&mut self) {
         self.started = 0;
-        self.open.drain(..).for_each(|target| self.open_until[usize::from(target)] = 0);
+        self.open.drain(..).for_each(|(target, _)| self.open_until[usize::from(target)] = 0);
     }
 
     /// Makes the next [`Self::reach`] visit every open target, changed or not.
@@ -86,17 +89,17 @@ impl Handlers {
         self.shown = None;
     }
 
-    /// Visits the targets that cover `bci` and have not seen `thrown`. The first visit for a handler also gives the
-    /// type that it catches. Between rewinds, `bci` must not decrease.
+    /// Visits the targets that cover `bci` and have not seen `thrown`. It gives a type that is caught there,
+    /// and whether this is the first visit for the handler that catches it. Between rewinds, `bci` must not decrease.
     pub fn reach(
         &mut self,
         bci: usize,
         thrown: Thrown,
-        mut visit: impl FnMut(u16, Option<Type>) -> Verified,
+        mut visit: impl FnMut(u16, Type, bool) -> Verified,
     ) -> Verified {
         let mut stale = 0;
         if self.shown.replace(thrown) != Some(thrown) {
-            self.open.retain(|&target| {
+            self.open.retain(|&(target, _)| {
                 let until = &mut self.open_until[usize::from(target)];
                 *until = if *until > bci { *until } else { 0 };
                 *until != 0
@@ -106,14 +109,14 @@ impl Handlers {
         while let Some(handler) = self.by_start.get(self.started).filter(|handler| handler.start <= bci) {
             self.started += 1;
             if handler.end > bci {
-                visit(handler.target, Some(handler.caught))?;
+                visit(handler.target, handler.caught, true)?;
                 let until = &mut self.open_until[usize::from(handler.target)];
                 if *until == 0 {
-                    self.open.push(handler.target);
+                    self.open.push((handler.target, handler.caught));
                 }
                 *until = handler.end.max(*until);
             }
         }
-        self.open[..stale].iter().try_for_each(|&target| visit(target, None))
+        self.open[..stale].iter().try_for_each(|&(target, caught)| visit(target, caught, false))
     }
 }

@@ -1,14 +1,14 @@
 //! Verification by type inference (JVMS 4.10.2), for class files without stack maps: a data-flow analysis that merges
 //! types where paths meet, and follows the code again from there until nothing changes.
 
+use crate::Verified;
 use crate::effects::{each_target, falls_through};
 use crate::handlers::{Handlers, Thrown};
+use crate::hierarchy::AnyHierarchy;
 use crate::locals::Combination;
 use crate::state::{Frame, Verifier};
 use crate::subroutines::Chains;
 use crate::types::{Span, Type};
-use crate::Verified;
-use crate::hierarchy::AnyHierarchy;
 use hashbrown::HashMap;
 use parser::bytecode::{Instruction, Kind};
 use parser::{ClassFile, Code};
@@ -62,7 +62,7 @@ pub fn infer(class: &ClassFile, hierarchy: &mut AnyHierarchy) -> Verified {
     let (mut handlers, mut flow) = (Handlers::default(), Flow::default());
     let mut verifier = Verifier::new(class, hierarchy, true);
     verifier.rules.meet_superclasses()?;
-    verifier.each_method(|verifier, code, _| {
+    verifier.each_method(|verifier, code| {
         flow.survey(verifier, code)?;
         require!(verifier, code.handlers().len() == 0 || code.max_stack > 0, "Stack size too large");
         handlers.read(verifier, code)?;
@@ -77,6 +77,7 @@ impl Flow {
     /// Checks the static constraints on every instruction, reachable or not, and finds the joins.
     fn survey(&mut self, verifier: &mut Verifier, code: &Code) -> Verified {
         use Instruction::*;
+        verifier.find_instructions()?;
         self.is_join.clear();
         self.is_join.resize(code.bytecode.len(), false);
         self.subroutines = HashMap::new();
@@ -189,13 +190,12 @@ impl Flow {
         if replace(&mut self.last_chain, chain) != chain {
             handlers.forget();
         }
-        handlers.reach(verifier.bci, thrown, |target, caught| {
-            let stack = match caught {
-                Some(caught) => {
-                    verifier.stacks.push(caught);
-                    Span::since(verifier.stacks.len() - 1, &verifier.stacks)
-                }
-                None => self.states[&usize::from(target)].frame.stack,
+        handlers.reach(verifier.bci, thrown, |target, caught, is_new| {
+            let stack = if is_new {
+                verifier.stacks.push(caught);
+                Span::since(verifier.stacks.len() - 1, &verifier.stacks)
+            } else {
+                self.states[&usize::from(target)].frame.stack
             };
             let frame = Frame { locals: thrown.locals, this_uninitialized: thrown.this_uninitialized, stack };
             self.merge(verifier, State { frame, chain }, target.into())

@@ -9,19 +9,24 @@
 #![forbid(unsafe_code)]
 
 /// Fails with a `VerifyError` unless the condition holds. HotSpot's two verifiers word most faults differently, so
-/// the message is given for type checking and then, where it can arise there too, for type inference.
+/// the message is given for type checking and then, where it can arise there too, for type inference. After a
+/// semicolon comes the [`Reason`], unless that is simply the bytecode.
 macro_rules! require {
-    ($verifier:expr, $condition:expr, $message:literal) => {
-        require!($verifier, $condition, $message, $message)
+    ($verifier:expr, $condition:expr, $message:literal $(; $reason:expr)?) => {
+        require!($verifier, $condition, $message, $message $(; $reason)?)
     };
     ($verifier:expr, $condition:expr, $checking:literal, $inference:literal) => {
+        require!($verifier, $condition, $checking, $inference; $crate::details::Reason::Bytecode)
+    };
+    ($verifier:expr, $condition:expr, $checking:literal, $inference:literal; $reason:expr) => {
         if !$condition {
-            return Err($verifier.reject(format_args!($checking), format_args!($inference)));
+            return Err($verifier.fault($reason, format_args!($checking), format_args!($inference)));
         }
     };
 }
 
 mod checking;
+mod details;
 mod effects;
 mod handlers;
 mod hierarchy;
@@ -35,6 +40,7 @@ mod subroutines;
 mod subtyping;
 mod types;
 
+use details::Reason;
 pub use hierarchy::Hierarchy;
 use hierarchy::{AnyHierarchy, Erased};
 
@@ -50,7 +56,11 @@ pub enum Failure<E> {
 
 /// A [`Failure`] on its way out.
 enum Fault {
-    Verify(String),
+    Verify {
+        message: String,
+        reason: Reason,
+        details: String,
+    },
     ClassFormat(String),
     /// A stack map cannot even be read.
     Unreadable(&'static str),
@@ -66,7 +76,7 @@ type Verified<T = ()> = Result<T, Error>;
 pub fn verify<H: Hierarchy>(class: &parser::ClassFile, hierarchy: &mut H) -> Result<(), Failure<H::Error>> {
     let mut erased = Erased::new(hierarchy);
     verify_class(class, &mut erased).map_err(|fault| match *fault {
-        Fault::Verify(message) => Failure::Verify(message),
+        Fault::Verify { message, .. } => Failure::Verify(message),
         Fault::ClassFormat(message) => Failure::ClassFormat(message),
         Fault::Unreadable(why) => Failure::ClassFormat(format!("StackMapTable format error: {why}")),
         Fault::Hierarchy => Failure::Hierarchy(erased.error.expect("a failed question leaves its error")),
@@ -78,13 +88,14 @@ fn verify_class(class: &parser::ClassFile, hierarchy: &mut AnyHierarchy) -> Veri
         return inference::infer(class, hierarchy);
     }
     let Err(first) = checking::check(class, hierarchy) else { return Ok(()) };
-    let (50, Fault::Verify(reason) | Fault::ClassFormat(reason)) = (class.major_version, &*first) else {
+    let (50, Fault::Verify { message: reason, .. } | Fault::ClassFormat(reason)) = (class.major_version, &*first)
+    else {
         return Err(first);
     };
     // Tools of that time rewrote code without its stack maps, so version 50 gets a second chance. If it fails that
     // too, HotSpot throws the second error with the message of the first.
     inference::infer(class, hierarchy).map_err(|mut second| {
-        if let Fault::Verify(message) | Fault::ClassFormat(message) = &mut *second {
+        if let Fault::Verify { message, .. } | Fault::ClassFormat(message) = &mut *second {
             message.clone_from(reason);
         }
         second

@@ -44,6 +44,10 @@ impl Forest {
         self.holds_uninitialized.clear();
         self.holds_uninitialized.push(false);
         self.height = max_locals.saturating_sub(1).checked_ilog2().unwrap_or(0) / BITS;
+        self.forget_combinations();
+    }
+
+    pub fn forget_combinations(&mut self) {
         if !self.combined.is_empty() {
             self.combined = HashMap::new();
         }

@@ -2,6 +2,7 @@
 //! for protected members (JVMS 4.10.1.8).
 
 use crate::Verified;
+use crate::details::{Origin, REFERENCE, Reason};
 use crate::operands::Symbolic;
 use crate::state::Verifier;
 use crate::types::Type;
@@ -30,8 +31,7 @@ impl Verifier<'_> {
     pub fn get_field(&mut self, field: Symbolic) -> Verified {
         let class = self.field_holder(field)?;
         let object = self.pop(class, BAD_HOLDER)?;
-        let may_access = self.may_access(field, class, object)?;
-        require!(self, may_access, "Bad access to protected data in getfield", "Bad access to protected data");
+        self.check_protected(field, class, object, "getfield")?;
         self.get_static(field)
     }
 
@@ -44,9 +44,13 @@ impl Verifier<'_> {
             return self.pop_slot().and_then(|_| self.compare_arguments(BAD_VALUE));
         }
         let object = if self.rules.inferring { self.pop(class, BAD_HOLDER)? } else { self.pop_slot()? };
-        require!(self, self.rules.is_assignable(object, class)?, "Bad type on operand stack in putfield");
-        let may_access = self.may_access(field, class, object)?;
-        require!(self, may_access, "Bad access to protected data in putfield", "Bad access to protected data");
+        require!(
+            self,
+            self.rules.is_assignable(object, class)?,
+            "Bad type on operand stack in putfield";
+            Reason::Mismatch(self.popped(object), Origin::Constant(self.constant_index(), class))
+        );
+        self.check_protected(field, class, object, "putfield")?;
         self.compare_arguments(BAD_VALUE)
     }
 
@@ -55,17 +59,34 @@ impl Verifier<'_> {
         let class = self.rules.types.class(field.class);
         if self.rules.types.is_array(class) && !self.rules.inferring {
             let current = to_string(self.pool.class_name(self.class.this_class)).replace('/', ".");
-            let index = u16::from_be_bytes([self.bytecode[self.bci + 1], self.bytecode[self.bci + 2]]);
+            let index = self.constant_index();
             let message = format!("Expecting reference to class in class {current} at constant pool index {index}");
-            return Err(self.reject(message, ""));
+            return Err(self.fault(Reason::Invalid(Origin::Constant(index, class)), message, ""));
         }
         Ok(class)
+    }
+
+    /// The operand of the current instruction.
+    fn constant_index(&self) -> u16 {
+        u16::from_be_bytes([self.bytecode[self.bci + 1], self.bytecode[self.bci + 2]])
     }
 
     fn declares(&mut self, field: Symbolic) -> bool {
         let key = |name, descriptor| (self.pool.utf8(name), self.pool.utf8(descriptor));
         let fields = self.class.fields.iter().map(|field| key(field.name_index, field.descriptor_index));
         self.own_fields.get_or_insert_with(|| fields.collect()).contains(&key(field.name, field.descriptor))
+    }
+
+    #[inline]
+    fn check_protected(&mut self, member: Symbolic, class: Type, object: Type, instruction: &str) -> Verified {
+        require!(
+            self,
+            self.may_access(member, class, object)?,
+            "Bad access to protected data in {instruction}",
+            "Bad access to protected data";
+            Reason::Mismatch(self.popped(object), Origin::Rule(self.rules.current))
+        );
+        Ok(())
     }
 
     /// A protected member of a superclass in another package may only be used on objects of the current class.
@@ -111,13 +132,9 @@ impl Verifier<'_> {
             Some(kind) => {
                 let class = self.rules.types.class(method.class);
                 let object = self.pop(class, BAD_RECEIVER)?;
-                let may_access = kind == InvokeKind::Interface || self.may_access(method, class, object)?;
-                require!(
-                    self,
-                    may_access,
-                    "Bad access to protected data in invokevirtual",
-                    "Bad access to protected data"
-                );
+                if kind != InvokeKind::Interface {
+                    self.check_protected(method, class, object, "invokevirtual")?;
+                }
             }
         }
         self.compare_arguments("Incompatible argument to function")?;
@@ -130,22 +147,39 @@ impl Verifier<'_> {
         let object = self.pop_slot()?;
         let initialized = if object == Type::UNINITIALIZED_THIS {
             let is_chained = class == self.rules.current || class == self.rules.superclass;
-            require!(self, is_chained, "Bad <init> method call", "Call to wrong initialization method");
+            require!(
+                self,
+                is_chained,
+                "Bad <init> method call",
+                "Call to wrong initialization method";
+                Reason::Mismatch(Origin::Rule(class), Origin::Rule(self.rules.current))
+            );
             self.this_uninitialized = false;
             self.rules.current
-        } else if let Some(created) = object.created_at().and_then(|bci| self.class_created_at(bci)) {
-            let is_own = class == self.rules.types.class(created);
-            require!(self, is_own, "Call to wrong <init> method", "Call to wrong initialization method");
-            let may_access = self.may_access(constructor, class, class)?;
-            require!(self, may_access, "Bad access to protected <init> method", "Bad access to protected data");
+        } else if let Some(index) = object.created_at().and_then(|bci| self.class_created_at(bci)) {
+            let created = self.rules.types.class(index);
+            require!(
+                self,
+                class == created,
+                "Call to wrong <init> method",
+                "Call to wrong initialization method";
+                Reason::Mismatch(Origin::Constant(index, created), Origin::Constant(self.constant_index(), class))
+            );
+            require!(
+                self,
+                self.may_access(constructor, class, class)?,
+                "Bad access to protected <init> method",
+                "Bad access to protected data";
+                Reason::Mismatch(Origin::Constant(index, class), Origin::Rule(self.rules.current))
+            );
             class
         } else {
-            let checking = if object.is_reference() {
-                "Bad operand type when invoking <init>"
+            let (reason, checking) = if object.is_reference() {
+                (Reason::Invalid(self.popped(object)), "Bad operand type when invoking <init>")
             } else {
-                "Bad type on operand stack"
+                (Reason::Mismatch(self.popped(object), REFERENCE), "Bad type on operand stack")
             };
-            return Err(self.reject(checking, "Expecting to find unitialized object on stack"));
+            return Err(self.fault(reason, checking, "Expecting to find uninitialized object on stack"));
         };
         self.substitute(|value| if value == object { initialized } else { value });
         Ok(())

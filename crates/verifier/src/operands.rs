@@ -4,6 +4,7 @@
 //! so that also checks them all beforehand.
 
 use crate::Verified;
+use crate::details::{Origin, Reason};
 use crate::state::Verifier;
 use crate::types::Type;
 use parser::Constant;
@@ -33,8 +34,14 @@ impl Verifier<'_> {
             Switch(switch) => self.check_switch(switch)?,
             CheckCast(index) | InstanceOf(index) => _ = self.dimensions_of(index)?,
             New(index) => {
-                let is_class = self.dimensions_of(index)? == 0;
-                require!(self, is_class, "Illegal new instruction", "Illegal creation of multi-dimensional array");
+                let (is_class, class) = (self.dimensions_of(index)? == 0, self.rules.types.class(index));
+                require!(
+                    self,
+                    is_class,
+                    "Illegal new instruction",
+                    "Illegal creation of multi-dimensional array";
+                    Reason::Invalid(Origin::Constant(index, class))
+                );
             }
             NewReferenceArray(index) => require!(
                 self,
@@ -43,12 +50,13 @@ impl Verifier<'_> {
                 "Array with too many dimensions"
             ),
             NewMultiArray(index, count) => {
-                let dimensions = self.dimensions_of(index)?;
+                let (dimensions, class) = (self.dimensions_of(index)?, self.rules.types.class(index));
                 require!(
                     self,
                     dimensions > 0,
-                    "Illegal constant pool index {index} in multianewarray instruction",
-                    "Illegal dimension argument"
+                    "Illegal constant pool index in multianewarray instruction",
+                    "Illegal dimension argument";
+                    Reason::Invalid(Origin::Constant(index, class))
                 );
                 require!(
                     self,
@@ -83,9 +91,10 @@ impl Verifier<'_> {
         let class = to_string(self.pool.class_name(self.class.this_class)).replace('/', ".");
         if (1..self.pool.len()).contains(&index.into()) {
             let checking = format_args!("Illegal type at constant pool entry {index} in class {class}");
-            self.reject(checking, "Illegal type in constant pool")
+            self.fault(Reason::Constant(index), checking, "Illegal type in constant pool")
         } else {
-            self.reject(
+            self.fault(
+                Reason::Constant(index),
                 format_args!("Illegal constant pool index {index} in class {class}"),
                 "Illegal constant pool index",
             )

@@ -1,5 +1,6 @@
 //! The `StackMapTable` attribute (JVMS 4.7.4): the frames that the compiler declares, each as a change to the last.
 
+use crate::details::Reason;
 use crate::locals::Locals;
 use crate::state::{Frame, Verifier, malformed};
 use crate::types::{Span, Type};
@@ -7,10 +8,18 @@ use crate::{Error, Fault, Verified};
 use parser::bytecode::{Instruction, decode};
 use parser::{Constant, Reader, Truncated};
 
+#[derive(Clone, Copy)]
+pub struct Declared {
+    pub bci: u32,
+    /// How many slots of the locals it gives.
+    pub locals: u32,
+    pub frame: Frame,
+}
+
 #[derive(Default)]
 pub struct StackMap {
     /// In the order of their bytecode indices.
-    pub frames: Vec<(usize, Frame)>,
+    pub frames: Vec<Declared>,
     /// The slots of the locals that the last frame declared.
     declared: Vec<Type>,
 }
@@ -34,18 +43,18 @@ fn unsuitable(why: &str) -> Error {
 
 impl StackMap {
     #[inline]
-    pub fn at(&self, bci: usize) -> Option<Frame> {
-        self.frames.binary_search_by_key(&bci, |&(at, _)| at).ok().map(|position| self.frames[position].1)
+    pub fn at(&self, bci: u32) -> Option<Declared> {
+        self.frames.binary_search_by_key(&bci, |declared| declared.bci).ok().map(|position| self.frames[position])
     }
 
-    /// Reads the frames of the method that `verifier` has just entered. An empty `table` has none.
-    pub fn read(&mut self, verifier: &mut Verifier, table: &[u8], parameter_slots: usize) -> Verified {
-        self.frames.clear();
+    /// Adds the frames of the method that `verifier` has just entered. An empty `table` has none.
+    pub fn read(&mut self, verifier: &mut Verifier, table: &[u8]) -> Verified {
         if table.is_empty() {
             return Ok(());
         }
         self.declared.clear();
-        self.declared.extend((0..parameter_slots).map(|slot| verifier.forest.get(verifier.locals, slot)));
+        self.declared
+            .extend((0..verifier.declared_locals as usize).map(|slot| verifier.forest.get(verifier.locals, slot)));
         let input = &mut Reader::new(table);
         let mut frame = verifier.frame_without_stack();
         // The first slot that holds `uninitializedThis`, which tells whether a chop removes the last of them.
@@ -94,8 +103,9 @@ impl StackMap {
             frame.stack = Span::since(start, &verifier.stacks);
             check_size(frame.stack.range().len(), verifier.max_stack)?;
             let bci = earliest + usize::from(delta);
-            require!(verifier, verifier.is_instruction(bci), "StackMapTable error: bad offset");
-            self.frames.push((bci, frame));
+            let declared = Declared { bci: bci as u32, locals: self.declared.len() as u32, frame };
+            require!(verifier, verifier.is_instruction(bci), "StackMapTable error: bad offset"; Reason::BadFrame(declared));
+            self.frames.push(declared);
             earliest = bci + 1;
         }
         if input.is_empty() { Ok(()) } else { Err(unreadable("wrong attribute size")) }

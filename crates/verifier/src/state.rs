@@ -1,10 +1,11 @@
 //! The method being verified, and the types in its locals and on its operand stack at the current instruction.
 
+use crate::details::{Origin, REFERENCE, Reason};
 use crate::handlers::Thrown;
+use crate::hierarchy::AnyHierarchy;
 use crate::locals::{Forest, Locals};
 use crate::subtyping::Subtyping;
 use crate::types::{Span, Type};
-use crate::hierarchy::AnyHierarchy;
 use crate::{Error, Fault, Verified};
 use hashbrown::HashSet;
 use parser::bytecode::{DecodeError, Instruction, Kind, decode};
@@ -44,6 +45,8 @@ pub struct Verifier<'a> {
 
     pub bci: usize,
     pub locals: Locals,
+    /// How many slots the parameters fill, or the last declared frame.
+    pub declared_locals: u32,
     pub this_uninitialized: bool,
     /// A `long` or `double` is always here with both its halves.
     pub stack: Vec<Type>,
@@ -68,26 +71,26 @@ impl<'a> Verifier<'a> {
             stacks: Vec::new(),
             bci: 0,
             locals: Locals::default(),
+            declared_locals: 0,
             this_uninitialized: false,
             stack: Vec::with_capacity(32),
             postponed: Vec::new(),
         }
     }
 
-    /// Calls `verify` at the start of each method that has code, with the number of slots that its parameters fill.
-    pub fn each_method(&mut self, mut verify: impl FnMut(&mut Self, &Code<'a>, usize) -> Verified) -> Verified {
+    /// Calls `verify` at the start of each method that has code.
+    pub fn each_method(&mut self, mut verify: impl FnMut(&mut Self, &Code<'a>) -> Verified) -> Verified {
         for method in &self.class.methods {
             if let Some(code) = self.pool.attributes(method.attributes).code() {
-                let slots = self.enter(method, &code);
-                let outcome = self.find_instructions().and_then(|()| verify(self, &code, slots));
-                outcome.map_err(|error| self.locate(error, method))?;
+                self.enter(method, &code);
+                verify(self, &code).map_err(|error| self.locate(error, method))?;
             }
         }
         Ok(())
     }
 
     /// Sets up the initial frame (JVMS 4.10.1.6).
-    fn enter(&mut self, method: &Member, code: &Code<'a>) -> usize {
+    fn enter(&mut self, method: &Member, code: &Code<'a>) {
         (self.bytecode, self.max_stack, self.max_locals) =
             (code.bytecode, code.max_stack.into(), code.max_locals.into());
         self.forest.reset(code.max_locals);
@@ -103,10 +106,10 @@ impl<'a> Verifier<'a> {
         self.result = result;
         parameters.for_each(|position| self.rules.types.parameter(position).append_to(&mut self.stack));
         self.locals = self.forest.with(Locals::default(), 0, &self.stack);
-        self.stack.drain(..).len()
+        self.declared_locals = self.stack.drain(..).len() as u32;
     }
 
-    fn find_instructions(&mut self) -> Verified {
+    pub fn find_instructions(&mut self) -> Verified {
         self.starts.clear();
         self.starts.resize(self.bytecode.len(), false);
         let mut bci = 0;
@@ -146,14 +149,29 @@ impl<'a> Verifier<'a> {
         match error {
             DecodeError::Truncated => self.reject(checking, format_args!("{inference}  starting at offset {bci}")),
             DecodeError::BadArrayType => self.reject(checking, inference),
+            // HotSpot has uses of its own for these, and so knows them.
+            _ if let opcode @ 202..239 = self.bytecode[bci] => {
+                self.reject(format_args!("{checking}: {opcode:x}"), format_args!("{inference} {bci}"))
+            }
             _ => self.reject(checking, format_args!("{inference} {bci}")),
         }
     }
 
     /// A `VerifyError`, with the message of whichever verifier is running.
     #[cold]
+    pub fn fault(&self, reason: Reason, checking: impl ToString, inference: impl ToString) -> Error {
+        let message = if self.rules.inferring { inference.to_string() } else { checking.to_string() };
+        Box::new(Fault::Verify { message, reason, details: String::new() })
+    }
+
+    #[cold]
     pub fn reject(&self, checking: impl ToString, inference: impl ToString) -> Error {
-        Box::new(Fault::Verify(if self.rules.inferring { inference.to_string() } else { checking.to_string() }))
+        self.fault(Reason::Bytecode, checking, inference)
+    }
+
+    /// Where the value that was popped last has been.
+    pub fn popped(&self, value: Type) -> Origin {
+        Origin::Stack(self.stack.len(), value)
     }
 
     #[cold]
@@ -163,11 +181,11 @@ impl<'a> Verifier<'a> {
         let texts = [self.pool.class_name(self.class.this_class), self.pool.utf8(method.name_index), signature];
         let [class, name, text] = texts.map(to_string);
         match &mut *error {
-            Fault::Verify(message) | Fault::ClassFormat(message) if self.rules.inferring => {
+            Fault::Verify { message, .. } | Fault::ClassFormat(message) if self.rules.inferring => {
                 *message = format!("(class: {class}, method: {name} signature: {text}) {message}");
             }
-            Fault::Verify(message) => {
-                *message += &format!("\nException Details:\n  Location:\n    {class}.{name}{text} @{}\n", self.bci);
+            Fault::Verify { message, details, .. } => {
+                *message += &format!("\nException Details:\n  Location:\n    {class}.{name}{text} {details}");
             }
             Fault::ClassFormat(message) => {
                 let parameters: Vec<_> = descriptor::parameters(signature).map(descriptor::to_java).collect();
@@ -205,20 +223,37 @@ impl<'a> Verifier<'a> {
 
     #[inline]
     pub fn check_depth(&self) -> Verified {
-        require!(self, self.stack.len() <= self.max_stack, "Operand stack overflow", "Stack size too large");
+        let fits = self.stack.len() <= self.max_stack;
+        require!(self, fits, "Operand stack overflow", "Stack size too large"; Reason::Overflow);
         Ok(())
     }
 
     #[inline]
     pub fn pop_slot(&mut self) -> Verified<Type> {
-        let top = self.stack.pop();
-        top.ok_or_else(|| self.reject("Operand stack underflow", "Unable to pop operand off an empty stack"))
+        self.stack.pop().ok_or_else(|| self.underflow())
+    }
+
+    #[cold]
+    pub fn underflow(&self) -> Error {
+        self.fault(Reason::Underflow, "Operand stack underflow", "Unable to pop operand off an empty stack")
     }
 
     /// Pops a value of a primitive type, or any initialized reference.
     #[inline]
     pub fn pop_kind(&mut self, kind: Kind) -> Verified<Type> {
-        self.pop(Type::of(kind), "")
+        let popped = self.pop(Type::of(kind), "");
+        if popped.is_err() && kind.slots() == 2 && !self.rules.inferring {
+            self.pop_first_half(kind)?;
+        }
+        popped
+    }
+
+    /// When both halves of an operand are wrong, HotSpot reports the one that it pops last.
+    #[cold]
+    fn pop_first_half(&mut self, kind: Kind) -> Verified {
+        let (half, wanted) = (self.pop_slot()?, Type::of(kind));
+        require!(self, half == wanted, "Bad type on operand stack"; Reason::Mismatch(self.popped(half), Origin::Rule(wanted)));
+        Ok(())
     }
 
     /// Pops a value that is assignable to `expected`. Type inference says `mismatch` of an object of another class.
@@ -256,29 +291,30 @@ impl<'a> Verifier<'a> {
     #[inline]
     pub fn pop_reference(&mut self) -> Verified<Type> {
         let top = self.pop_slot()?;
-        if top.is_reference() { Ok(top) } else { Err(self.bad_operand(top, Type::OBJECT, "")) }
+        if top.is_reference() { Ok(top) } else { Err(self.bad_operand(top, Type::NULL, "")) }
     }
 
+    /// `expected` is `NULL` where any reference would have done.
     #[cold]
     fn bad_operand(&self, found: Type, expected: Type, mismatch: &str) -> Error {
-        let wanted = match expected {
-            Type::INT => "integer",
-            Type::FLOAT => "float",
-            Type::LONG => "long",
-            Type::DOUBLE => "double",
-            _ if found.is_object() => return self.reject("Bad type on operand stack", mismatch),
-
-            _ => "object/array",
+        let wanted =
+            if expected == Type::NULL { REFERENCE } else { Origin::Rule(expected.second_half().unwrap_or(expected)) };
+        let inference = match expected {
+            Type::INT => "Expecting to find integer on stack",
+            Type::FLOAT => "Expecting to find float on stack",
+            Type::LONG => "Expecting to find long on stack",
+            Type::DOUBLE => "Expecting to find double on stack",
+            _ if found.is_object() => mismatch,
+            _ => "Expecting to find object/array on stack",
         };
-        self.reject("Bad type on operand stack", format_args!("Expecting to find {wanted} on stack"))
+        self.fault(Reason::Mismatch(self.popped(found), wanted), "Bad type on operand stack", inference)
     }
 
     #[inline]
     pub fn load(&self, kind: Kind, slot: u16) -> Verified<Type> {
         let slot = usize::from(slot);
         if slot + kind.slots() > self.max_locals {
-            let message = ["Local variable table overflow", "get long/double overflows locals"][kind.slots() - 1];
-            return Err(self.reject(message, message));
+            return Err(self.bad_local(kind, slot, Type::TOP));
         }
         let value = self.forest.get(self.locals, slot);
         // A store need not look for a pair that it breaks, because a load checks both halves.
@@ -288,23 +324,49 @@ impl<'a> Verifier<'a> {
         if fits && is_whole { Ok(value) } else { Err(self.bad_local(kind, slot, value)) }
     }
 
+    /// How many slots have been declared or stored to.
+    pub fn locals_in_use(&self, locals: Locals, declared: u32) -> usize {
+        let last = (0..self.max_locals).rfind(|&slot| self.forest.get(locals, slot) != Type::TOP);
+        last.map_or(0, |last| last + 1).max(declared as usize)
+    }
+
+    /// The type of a local, or `TOP` if that is half of a pair that has been broken.
+    pub fn whole_local(&self, locals: Locals, slot: usize) -> Type {
+        let get = |slot: usize| (slot < self.max_locals).then(|| self.forest.get(locals, slot));
+        let value = self.forest.get(locals, slot);
+        let is_broken = match value.second_half() {
+            Some(half) => get(slot + 1) != Some(half),
+            None => value.is_second_half() && get(slot.wrapping_sub(1)).and_then(Type::second_half) != Some(value),
+        };
+        if is_broken { Type::TOP } else { value }
+    }
+
     #[cold]
     pub fn bad_local(&self, kind: Kind, slot: usize, value: Type) -> Error {
         let next = slot + 1;
-        let inference = match (kind.slots(), value) {
-            (1, Type::TOP) => format!("Accessing value from uninitialized register {slot}"),
-            (_, Type::TOP) => format!("Accessing value from uninitialized register pair {slot}/{next}"),
+        let is_unset = slot + kind.slots() > self.locals_in_use(self.locals, self.declared_locals);
+        let inference = match (kind.slots(), is_unset) {
+            (1, true) => format!("Accessing value from uninitialized register {slot}"),
+            (_, true) => format!("Accessing value from uninitialized register pair {slot}/{next}"),
             (1, _) if value.subroutine().is_some() => format!("Cannot load return address from register {slot}"),
             (1, _) => format!("Register {slot} contains wrong type"),
             _ => format!("Register pair {slot}/{next} contains wrong type"),
         };
-        self.reject("Bad local variable type", inference)
+        if is_unset && kind.slots() == 2 {
+            return self.fault(Reason::Local(slot), "get long/double overflows locals", inference);
+        }
+        if slot >= self.max_locals {
+            return self.fault(Reason::Local(slot), "Local variable table overflow", inference);
+        }
+        let wanted = if kind == Kind::Reference { REFERENCE } else { Origin::Rule(Type::of(kind)) };
+        let found = Origin::Local(slot, self.whole_local(self.locals, slot));
+        self.fault(Reason::Mismatch(found, wanted), "Bad local variable type", inference)
     }
 
     #[inline]
     pub fn store(&mut self, slot: u16, value: Type) -> Verified {
         let slot = usize::from(slot);
-        require!(self, slot + value.slots() <= self.max_locals, "Local variable table overflow");
+        require!(self, slot + value.slots() <= self.max_locals, "Local variable table overflow"; Reason::Local(slot));
         self.locals = match value.second_half() {
             Some(half) => self.forest.with(self.locals, slot, &[value, half]),
             None if self.forest.get(self.locals, slot) == value => self.locals,

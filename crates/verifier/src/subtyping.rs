@@ -52,7 +52,8 @@ impl<'a> Subtyping<'a> {
         if let Some(class) = *self.types.loaded(of) {
             return Ok(class);
         }
-        let class = if of == self.current { self.hierarchy.current() } else { self.hierarchy.load(self.types.name(of))? };
+        let class =
+            if of == self.current { self.hierarchy.current() } else { self.hierarchy.load(self.types.name(of))? };
         Ok(*self.types.loaded(of).insert(class))
     }
 

@@ -20,6 +20,7 @@ const PRIMITIVES: [Element; 8] = {
     use Element::*;
     [Boolean, Byte, Char, Short, Int, Long, Float, Double]
 };
+const LETTERS: &[u8; 8] = b"ZBCSIJFD";
 
 impl Type {
     /// Unusable: never set, or set differently on different paths. It also stands for the result of a void method.
@@ -217,6 +218,17 @@ impl<'a> Types<'a> {
         self.entry(class).map_or(&[], |entry| &entry.name)
     }
 
+    /// The name of a class, or the descriptor of an array type.
+    pub fn spelling(&self, of: Type) -> Vec<u8> {
+        let element = std::iter::successors(Some(of), |&array| self.component(array)).last().unwrap_or(of);
+        let brackets = vec![b'['; self.dimensions(of).into()];
+        match LETTERS.get((element.0 - ENTRIES) as usize) {
+            Some(&letter) => [&brackets[..], &[letter]].concat(),
+            None if brackets.is_empty() => self.name(of).to_vec(),
+            None => [&brackets[..], b"L", self.name(element), b";"].concat(),
+        }
+    }
+
     #[inline]
     pub fn dimensions(&self, of: Type) -> u16 {
         self.entry(of).map_or(0, |entry| entry.dimensions)
@@ -287,7 +299,7 @@ impl<'a> Types<'a> {
         let mut result = match &field[dimensions..] {
             [b'L', name @ .., b';'] => self.named(name),
             letter => {
-                let position = b"ZBCSIJFD".iter().position(|known| Some(known) == letter.first());
+                let position = LETTERS.iter().position(|known| Some(known) == letter.first());
                 let Some(element) = position.map(|position| PRIMITIVES[position]) else { return Type::TOP };
                 if dimensions == 0 {
                     return Type::of(element.kind());

@@ -33,8 +33,13 @@ fn mutants_get_the_verdicts_that_hotspot_gives() {
     let accepted = cases.iter().filter(|case| case.ours.error.is_empty()).count();
     assert!(accepted > 1000 && cases.len() - accepted > 1000);
 
-    // Type checking loads exactly the classes that HotSpot's does.
-    for case in cases.iter().filter(|case| case.theirs.error.is_empty() && case.bytes[7] > 50) {
+    for case in cases.iter().filter(|case| case.theirs.error.is_empty() && !case.depends_on_method_order()) {
         assert_eq!(case.ours.loaded, case.theirs.loaded, "seed {}", case.seed);
     }
+    // The random programs have one method, so both sides meet the same fault first. A few of HotSpot's messages show
+    // the state that its own work has left, and JDK 17 has a misspelling.
+    let programs = cases.iter().filter(|case| case.seed.is_multiple_of(4) && case.theirs.error == "VerifyError");
+    let (same, other): (Vec<_>, Vec<_>) =
+        programs.partition(|case| case.ours.message == case.theirs.message.replace("unitialized", "uninitialized"));
+    assert!(other.len() * 100 < same.len(), "{:?}", Vec::from_iter(other.iter().map(|case| case.seed)));
 }

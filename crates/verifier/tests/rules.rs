@@ -43,7 +43,20 @@ fn errors_say_where_they_are() {
         Err(Failure::Verify(message)) => message,
         other => panic!("{other:?}"),
     };
-    assert_eq!(message(61), "Bad local variable type\nException Details:\n  Location:\n    T.run(F)I @1\n");
+    let details = "Bad local variable type
+Exception Details:
+  Location:
+    T.run(F)I @1: iload_1
+  Reason:
+    Type float (current frame, locals[1]) is not assignable to integer
+  Current Frame:
+    bci: @1
+    flags: { }
+    locals: { 'T', float }
+    stack: { }
+  Bytecode:
+    0000000: 001b ac";
+    assert_eq!(message(61).trim_end(), details);
     assert_eq!(message(49), "(class: T, method: run signature: (F)I) Register 1 contains wrong type");
 }
 

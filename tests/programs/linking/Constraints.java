@@ -20,6 +20,10 @@ public class Constraints {
         public Token get() {
             return null;
         }
+
+        Token inPackage() {
+            return null;
+        }
     }
 
     public interface Source {
@@ -51,6 +55,9 @@ public class Constraints {
             run("loaded, then overridden", LOAD + ", pop, make Heir", copy, heir, base);
             run("overridden, then loaded", "make Heir, pop, " + LOAD, copy, heir, base);
         }
+
+        ClassBuilder neighbour = aClass("linking/Heir", LIBRARY).method(0, "inPackage:()" + TYPE, "aconst_null", "areturn");
+        run("not overridden across loaders", LOAD + ", pop, make linking/Heir", copy, neighbour);
 
         Loader loader = loaderOf(running(aClass("Main"), uses[1]));
         run("constrained", loader, "Main");

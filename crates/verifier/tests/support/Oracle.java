@@ -39,7 +39,7 @@ public class Oracle extends ClassLoader {
     }
 
     private static String describe(Throwable error) {
-        String message = String.valueOf(error.getMessage()).split("\n", -1)[0].replace('\t', ' ');
+        String message = String.valueOf(error.getMessage()).replace('\t', ' ');
         return error.getClass().getSimpleName() + "\t" + message + "\t";
     }
 
@@ -47,7 +47,7 @@ public class Oracle extends ClassLoader {
         var in = new DataInputStream(new BufferedInputStream(System.in));
         var out = new PrintStream(new BufferedOutputStream(System.out), false, "UTF-8");
         for (int length; (length = in.readInt()) >= 0; ) {
-            out.println(new Oracle().judge(in.readNBytes(length)).replace('\n', ' '));
+            out.println(new Oracle().judge(in.readNBytes(length)).replace('\n', '|'));
         }
         out.flush();
     }

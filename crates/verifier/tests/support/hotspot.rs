@@ -24,6 +24,13 @@ impl Case {
     pub fn agrees(&self) -> bool {
         self.ours.error.is_empty() == matches!(&*self.theirs.error, "" | "LinkageError")
     }
+
+    /// Version 50 falls back on type inference (JVMS 4.10) at its first fault, unless that is an unreadable stack map.
+    /// Which fault is first, and what has been loaded by then, depends on the order of the methods. HotSpot sorts them
+    /// by address.
+    pub fn depends_on_method_order(&self) -> bool {
+        parser::parse(&self.bytes).is_ok_and(|class| class.major_version == 50 && class.methods.len() > 1)
+    }
 }
 
 /// Makes a class file from each seed and has both sides judge it. Those that HotSpot could not even define, for

@@ -13,7 +13,7 @@ use std::iter::successors;
 pub struct Verdict {
     /// The simple name of the error's class; empty if the class linked.
     pub error: String,
-    /// The first line of the error's message.
+    /// The error's message, with `|` for each line break.
     pub message: String,
     /// The classes that verification asked the loader for.
     pub loaded: BTreeSet<String>,
@@ -49,7 +49,7 @@ impl<'a> Library<'a> {
     pub fn judge(&self, bytes: &[u8]) -> Verdict {
         let verdict = |error: &str, message: &str| Verdict {
             error: error.to_owned(),
-            message: message.split('\n').next().unwrap().to_owned(),
+            message: message.replace('\n', "|").replace('\t', " "),
             loaded: BTreeSet::new(),
         };
         let class = match parser::parse_checked(bytes, &self.options) {
