@@ -30,6 +30,10 @@ bench-workloads *size_and_names:
     cargo build --release -p minijvm
     benches/workloads/run {{ size_and_names }}
 
+# Time the Rust API beside JNI on java -Xint
+bench-embedding:
+    benches/embedding/run
+
 # Compare the collector with HotSpot's serial one, at live heaps of these sizes in MB
 bench-collector *sizes:
     cargo build --release -p minijvm

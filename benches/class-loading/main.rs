@@ -91,14 +91,5 @@ fn loading(criterion: &mut Criterion) {
     group.bench_function("forName of a loaded class", |bencher| bencher.iter(|| for_name(&loader.0)));
 }
 
-/// Calls by name from Rust, which choose among overloads each time.
-fn calls(criterion: &mut Criterion) {
-    let math = VM.for_name("java.lang.Math").unwrap();
-    let builder = VM.for_name("java.lang.StringBuilder").unwrap().new_instance(("text",)).unwrap();
-    let mut group = criterion.benchmark_group("calls");
-    group.bench_function("static", |bencher| bencher.iter(|| math.call::<i32>("max", (3, 4)).unwrap()));
-    group.bench_function("instance", |bencher| bencher.iter(|| builder.call::<i32>("indexOf", ("x",)).unwrap()));
-}
-
-criterion_group!(benches, class_files, loading, calls);
+criterion_group!(benches, class_files, loading);
 criterion_main!(benches);
