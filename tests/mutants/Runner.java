@@ -84,9 +84,7 @@ public class Runner extends ClassLoader {
                     break;
                 }
                 if (round < 2 || round == HOT - 1) {
-                    // Hashes of identity differ between VMs.
-                    boolean isHash = result instanceof Integer && member.getName().matches("hashCode|size|depth");
-                    line.add(isHash ? "hash" : describe(result));
+                    line.add(describe(result));
                 }
                 if (round > 0 && result instanceof Error) {
                     break;
@@ -94,6 +92,17 @@ public class Runner extends ClassLoader {
             }
         }
         return line.toString();
+    }
+
+    /** Hashes of identity differ between VMs. They are the long numbers that also differ between two runs on one. */
+    private static String withoutHashes(byte[] bytes) throws ReflectiveOperationException {
+        String line = new Runner().exercise(bytes);
+        if (!line.matches("(?s).*[0-9]{5}.*")) {
+            return line;
+        }
+        String[] words = line.split(" "), again = new Runner().exercise(bytes).split(" ");
+        Arrays.setAll(words, i -> i < again.length && words[i].equals(again[i]) ? words[i] : "hash");
+        return String.join(" ", words);
     }
 
     public static void main(String[] args) throws Exception {
@@ -104,7 +113,7 @@ public class Runner extends ClassLoader {
             CompletableFuture<String> own = outcome = new CompletableFuture<>();
             worker.execute(() -> {
                 try {
-                    own.complete(new Runner().exercise(bytes));
+                    own.complete(withoutHashes(bytes));
                 } catch (Throwable refusal) {
                     own.complete("refused " + refusal.getClass().getSimpleName());
                 }

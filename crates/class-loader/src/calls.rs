@@ -50,17 +50,21 @@ pub fn call_virtual(
     invoke(thread, crate::select_virtual(class, resolved)?, &[args![receiver], arguments].concat())
 }
 
-/// What the `new` instruction does: a zeroed instance of an initialised class, registered if it has a finalizer.
+/// What the `new` instruction does: a zeroed instance of an initialised class.
 pub fn instantiate(thread: &Thread, class: ClassRef) -> Throws<Object> {
     if class.is_abstract() || class.is_interface() || Some(class) == globals().class_class.get() {
         return throw(INSTANTIATION_ERROR, class.to_string());
     }
     initialize(thread, class)?;
-    let object = thread.allocate_instance(class)?;
-    if class.has_finalizer && settings().finalization {
+    thread.allocate_instance(class)
+}
+
+/// Has an object finalized when it dies, if its class asks for that.
+pub fn register_finalizer(thread: &Thread, object: Object) -> Throws<()> {
+    if Class::of(object).has_finalizer && settings().finalization {
         call_static(thread, "java/lang/ref/Finalizer", "register", "(Ljava/lang/Object;)V", args![object])?;
     }
-    Ok(object)
+    Ok(())
 }
 
 /// Makes an instance of a boot class with the constructor that has `descriptor`.

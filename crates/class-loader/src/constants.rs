@@ -4,18 +4,19 @@
 //! returns for a call is an invoker method and an *appendix*, which the call passes as an extra last argument.
 
 use heap::{Array, Object};
-use method_area::{CallSite, ClassRef, Method, MethodRef, globals, injected};
+use method_area::{CallSite, ClassRef, Method, MethodRef, Package, globals, injected};
 use parser::{Constant, descriptor, mutf8};
 use thread::exception::INCOMPATIBLE_CHANGE;
 use thread::{Thread, Throws, Value, args, throw};
 
 use crate::resolve::OBJECT_TAG;
 use crate::{
-    Resolver, boot_class, bootstraps, box_value, constrain_field, initialize, invoke, load_type, resolve_field,
-    settings, unbox, uses,
+    Resolver, boot_class, bootstraps, box_value, constrain_field, initialize, invoke, link, load_type, reflect,
+    resolve_field, select_for_special_handle, settings, unbox, uses,
 };
 
 const REF_PUT_STATIC: u8 = 4;
+const REF_INVOKE_SPECIAL: u8 = 7;
 const REF_INVOKE_VIRTUAL: i32 = 5;
 
 /// What `ldc` pushes.
@@ -41,15 +42,6 @@ fn call_linker(thread: &Thread, name: &str, arguments: &[Value]) -> Throws<Optio
     let method =
         linker.methods().find(|method| method.name() == name.as_bytes()).expect("the JDK has the linker method");
     Ok(invoke(thread, method, arguments)?.object())
-}
-
-/// The `MethodType` for a descriptor, with its classes from `resolve`.
-pub fn method_type(thread: &Thread, descriptor: &[u8], resolve: impl Fn(&[u8]) -> Throws<ClassRef>) -> Throws<Object> {
-    let parameters: Vec<&[u8]> = descriptor::parameters(descriptor).collect();
-    let class_class = globals().class_class.get().unwrap();
-    let parameters = thread.new_object_array_from(class_class, parameters, |it| Ok(resolve(it)?.mirror()))?;
-    let result = resolve(descriptor::return_type(descriptor))?;
-    Ok(call_linker(thread, "findMethodHandleType", args![result, parameters])?.unwrap())
 }
 
 impl Resolver<'_> {
@@ -126,8 +118,27 @@ impl Resolver<'_> {
         crate::access::check_class(self.class, class).map(|()| class)
     }
 
+    /// The classes of a method descriptor's parameters, then of its result.
+    ///
+    /// As on HotSpot, the loader is not asked for those that all loaders must agree on, until any other has come.
+    pub(crate) fn classes_of(self, descriptor: &[u8]) -> Throws<Vec<ClassRef>> {
+        let mut is_universal = true;
+        let resolve = |part: &[u8]| {
+            let name = part[descriptor::dimensions(part)..].get(1..).unwrap_or_default();
+            is_universal &= name.is_empty() || matches!(Package::name_of(name), b"java/lang" | b"java/lang/invoke");
+            let universal = is_universal.then(|| load_type(self.thread, globals().boot_loader(), part).ok()).flatten();
+            let universal = universal.filter(|class| class.is_public());
+            is_universal = universal.is_some();
+            universal.map_or_else(|| self.class_of_type(part), Ok)
+        };
+        descriptor::parameters(descriptor).chain([descriptor::return_type(descriptor)]).map(resolve).collect()
+    }
+
     fn method_type(self, descriptor: &[u8]) -> Throws<Object> {
-        method_type(self.thread, descriptor, |part| self.class_of_type(part))
+        let mut parameters = self.classes_of(descriptor)?;
+        let result = parameters.pop().expect("a descriptor has a result");
+        let parameters = reflect::mirrors(self.thread, parameters.into_iter().map(Ok))?;
+        Ok(call_linker(self.thread, "findMethodHandleType", args![result, parameters])?.unwrap())
     }
 
     fn method_handle(self, index: u16, kind: u8, reference: u16) -> Throws<Option<Object>> {
@@ -135,10 +146,15 @@ impl Resolver<'_> {
         let named = self.class(member.class_index)?;
         // The library would resolve the member too, but report any failure as one of access.
         let member_type = if kind <= REF_PUT_STATIC {
+            link(self.thread, named)?;
             constrain_field(self.class, resolve_field(None, named, member.name, member.descriptor)?)?;
             self.class_of_type(member.descriptor)?.mirror()
         } else if named.is_interface() == member.is_interface {
-            self.method_to_call(uses::call_of(kind.into()), reference)?;
+            link(self.thread, named)?;
+            let method = self.method_to_call(uses::call_of(kind.into()), reference)?;
+            if kind == REF_INVOKE_SPECIAL {
+                select_for_special_handle(self.class, named, method)?;
+            }
             self.method_type(member.descriptor)?
         } else {
             let method = Method::describe("", member.name, member.descriptor);
@@ -191,7 +207,7 @@ impl Resolver<'_> {
             unreachable!("the index was verified")
         };
         let key = u32::from(method.index) << 16 | u32::from(bci);
-        self.call_site(key, || {
+        self.call_site(key, true, || {
             let direct = if settings().fast_paths { bootstraps::link(self, bootstrap, name_and_type)? } else { None };
             direct.map_or_else(
                 || self.run_linker("linkCallSite", self.bootstrap_arguments(index, bootstrap, name_and_type)?),
@@ -203,7 +219,7 @@ impl Resolver<'_> {
     /// Links the calls of a signature-polymorphic method, such as `invokeExact`, that use entry `index`.
     pub fn polymorphic_call(self, index: u16) -> Throws<LinkedCall> {
         // No method has the index 0xFFFF, so these keys are apart from those of `dynamic_call`.
-        self.call_site(0xFFFF << 16 | u32::from(index), || {
+        self.call_site(0xFFFF << 16 | u32::from(index), false, || {
             let member = self.class.pool().member_ref(index);
             let (named, of_type) = (self.class(member.class_index)?, self.method_type(member.descriptor)?);
             let name = self.thread.intern_mutf8(member.name)?;
@@ -211,7 +227,7 @@ impl Resolver<'_> {
         })
     }
 
-    fn call_site(self, key: u32, link: impl FnOnce() -> Throws<CallSite>) -> Throws<LinkedCall> {
+    fn call_site(self, key: u32, keeps_error: bool, link: impl FnOnce() -> Throws<CallSite>) -> Throws<LinkedCall> {
         let site = match self.class.call_sites.get(key) {
             Some(site) => site,
             None => {
@@ -219,6 +235,7 @@ impl Resolver<'_> {
                 let _scope = self.thread.scope();
                 let (new, error) = match link() {
                     Ok(site) => (site, None),
+                    Err(error) if !keeps_error => return Err(error),
                     Err(error) => self
                         .keep_error(error)
                         .map(|(appendix, error)| (CallSite { invoker: None, appendix }, Some(error)))?,

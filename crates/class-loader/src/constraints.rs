@@ -34,10 +34,24 @@ fn spread(graph: &mut Graph, from: LoaderRef, class: ClassRef) {
     }
 }
 
+/// The name of the class in a field descriptor.
+fn class_in(field_type: &[u8]) -> Option<&[u8]> {
+    field_type[descriptor::dimensions(field_type)..].strip_prefix(b"L")?.strip_suffix(b";")
+}
+
+/// The types in a field or method descriptor that two loaders are not yet known to agree on, each with its class's name.
+fn in_doubt(descriptor: &[u8], first: LoaderRef, second: LoaderRef) -> impl Iterator<Item = (&[u8], &[u8])> {
+    // The JDK's own loaders never disagree, and nobody else can define a class in `java`.
+    let may_disagree = first != second && !(first.is_boot_or_platform() && second.is_boot_or_platform());
+    let is_method = descriptor.starts_with(b"(");
+    let parameters = (may_disagree && is_method).then(|| descriptor::parameters(descriptor)).into_iter().flatten();
+    let last = may_disagree.then(|| if is_method { descriptor::return_type(descriptor) } else { descriptor });
+    parameters.chain(last).filter_map(|it| Some((it, class_in(it)?))).filter(move |(_, name)| {
+        !name.starts_with(b"java/") && first.find(name).is_none_or(|class| second.find(name) != Some(class))
+    })
+}
+
 fn impose(name: &[u8], first: LoaderRef, second: LoaderRef) -> bool {
-    if first.find(name).is_some_and(|class| second.find(name) == Some(class)) {
-        return true;
-    }
     let mut constraints = CONSTRAINTS.lock();
     let graph = constraints.get_or_insert_default().entry_ref(name).or_default();
     let [ours, theirs] = [first, second].map(|loader| loader.find(name).or_else(|| graph.get(&loader)?.class));
@@ -58,17 +72,15 @@ fn impose(name: &[u8], first: LoaderRef, second: LoaderRef) -> bool {
 }
 
 /// Imposes the constraints for a field or method descriptor that two loaders share.
-/// The error is the name of a class on which they already disagree.
+/// The error is the name of a class or array class on which they already disagree.
 pub fn check_signature(descriptor: &[u8], first: LoaderRef, second: LoaderRef) -> Result<(), &[u8]> {
-    // The JDK's own loaders never disagree, and nobody else can define a class in `java`.
-    if first == second || first.is_boot_or_platform() && second.is_boot_or_platform() {
-        return Ok(());
-    }
-    let is_method = descriptor.starts_with(b"(");
-    let parameters = is_method.then(|| descriptor::parameters(descriptor)).into_iter().flatten();
-    let types = parameters.chain([if is_method { descriptor::return_type(descriptor) } else { descriptor }]);
-    let names = types.filter_map(|it| it[descriptor::dimensions(it)..].strip_prefix(b"L")?.strip_suffix(b";"));
-    names.filter(|name| !name.starts_with(b"java/")).find(|name| !impose(name, first, second)).map_or(Ok(()), Err)
+    let conflict = in_doubt(descriptor, first, second).find(|(_, name)| !impose(name, first, second));
+    conflict.map_or(Ok(()), |(whole, name)| Err(if whole[0] == b'[' { whole } else { name }))
+}
+
+/// Whether [`check_signature`] would have nothing to impose.
+pub(crate) fn are_met(descriptor: &[u8], first: LoaderRef, second: LoaderRef) -> bool {
+    in_doubt(descriptor, first, second).next().is_none()
 }
 
 /// Adds `class` to `loader`'s dictionary. Returns the class that is there afterwards, which may be an earlier one.

@@ -66,6 +66,8 @@ fn derive(thread: &Thread, definition: &Definition) -> Throws<ClassRef> {
     let is_in_java_base = loader.is_boot() && !globals().modules_are_defined.load(Acquire);
     let module = globals().java_base.get().filter(|_| is_in_java_base).unwrap_or(loader.unnamed_module());
     let package = loader.package(Package::name_of(name), module);
+    let hidden_name = hidden.map(|_| [name, format!("+{:#018x}", globals().new_identity()).as_bytes()].concat());
+    let name = hidden_name.as_deref().unwrap_or(name);
     let newcomer = Newcomer { name, loader, package, file, is_trusted, is_hidden: hidden.is_some(), protection_domain };
     let (superclass, interfaces) = supertypes::load(thread, &newcomer)?;
     let is_magic_accessor = matches!(loader.kind, LoaderKind::Boot | LoaderKind::Reflection)
@@ -81,7 +83,6 @@ fn derive(thread: &Thread, definition: &Definition) -> Throws<ClassRef> {
         Some(Hidden { is_strong: false, .. }) => Holder::for_hidden_class(),
         _ => Ptr::of(&loader.holder),
     };
-    let hidden_name = hidden.map(|_| [name, format!("+{:#018x}", globals().new_identity()).as_bytes()].concat());
     let class = Class::create(&Blueprint {
         file,
         bytes: if is_trusted { image.part(bytes) } else { holder.arena.copy(bytes) },

@@ -1,11 +1,11 @@
 //! Initialisation. The numbered steps are those of JVMS 5.5.
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use heap::Object;
 use method_area::{Class, ClassRef, State, injected, known_fields};
-use thread::exception::{ERROR, INITIALIZER_ERROR, NO_CLASS_DEF, message_of};
-use thread::{Exception, Thread, Throws, Value, args, strings};
+use thread::exception::{BACKTRACE, ERROR, INITIALIZER_ERROR, NO_CLASS_DEF, message_of};
+use thread::{Exception, Thread, Throws, args, strings};
 
 use crate::events::{Step, watch};
 use crate::watched::{Participant, Watched};
@@ -15,7 +15,7 @@ known_fields! {
     "java/lang/Thread" { THREAD_NAME: "name" Option<Object> }
 }
 
-/// Stands for every class's initialisation lock: it is held only to change a state.
+/// Stands for every class's initialisation lock: it is held only for a moment.
 static LOCK: Watched<()> = Watched::new(());
 
 /// A class's state, and the thread that last changed it.
@@ -86,13 +86,23 @@ pub fn initialize_once<E>(
     }
 }
 
-fn assign_constants(thread: &Thread, class: ClassRef) -> Throws<()> {
-    for field in class.fields().filter(|field| field.is_static()) {
-        if let Some(index) = field.attributes().and_then(|attributes| attributes.constant_value()) {
-            let _scope = thread.scope();
-            Resolver::new(thread, class).literal(index)?.store_in_field(class.mirror(), &field);
-        }
+/// Gives static fields their `ConstantValue`s, once. HotSpot does so when it defines the class, but only `Unsafe` can
+/// reach a field before initialisation, so this waits for the first of the two.
+pub fn assign_constants(thread: &Thread, class: ClassRef) -> Throws<()> {
+    if class.has_constant_values.load(Acquire) {
+        return Ok(());
     }
+    let _scope = thread.scope();
+    let statics = class.fields().filter(|field| field.is_static());
+    let constants = statics.filter_map(|field| Some((field, field.attributes()?.constant_value()?)));
+    let values = constants.map(|(field, index)| Ok((field, Resolver::new(thread, class).literal(index)?)));
+    let values: Vec<_> = values.collect::<Throws<_>>()?;
+    LOCK.change(|()| {
+        if !class.has_constant_values.load(Relaxed) {
+            values.iter().for_each(|(field, value)| value.store_in_field(class.mirror(), field));
+            class.has_constant_values.store(true, Release);
+        }
+    });
     Ok(())
 }
 
@@ -137,15 +147,22 @@ fn remember_failure(thread: &Thread, class: ClassRef, exception: Exception) -> E
         Ok(failure) => failure,
         Err(exception) => return exception,
     };
-    let summarize = || {
+    let describe = || {
         let detail = message_of(failure).map(|message| format!(": {message}")).unwrap_or_default();
         let name = thread.java_object().and_then(|it| THREAD_NAME.get(it)).map(strings::to_string).unwrap_or_default();
         let message = thread.new_string(&format!("Exception {}{detail} [in thread \"{name}\"]", Class::of(failure)))?;
-        let summary = construct(thread, INITIALIZER_ERROR, "(Ljava/lang/String;)V", args![message])?;
-        let trace: Value = call_virtual(thread, failure, "getStackTrace", "()[Ljava/lang/StackTraceElement;", &[])?;
-        call_virtual(thread, summary, "setStackTrace", "([Ljava/lang/StackTraceElement;)V", &[trace]).map(|_| summary)
+        construct(thread, INITIALIZER_ERROR, "(Ljava/lang/String;)V", args![message])
     };
-    injected::MIRROR_INITIALIZATION_ERROR.set(class.mirror(), summarize().ok());
+    // The failure may well be that the heap or the stack is full.
+    if let Ok(summary) = thread.with_reserve(describe) {
+        let trace_of = |it| call_virtual(thread, it, "getStackTrace", "()[Ljava/lang/StackTraceElement;", &[]);
+        let set_trace = |it| call_virtual(thread, summary, "setStackTrace", "([Ljava/lang/StackTraceElement;)V", &[it]);
+        if trace_of(failure).or_else(|_| trace_of(summary)).and_then(set_trace).is_ok() {
+            // It would keep the classes of the callers loaded.
+            BACKTRACE.set(summary, None);
+        }
+        injected::MIRROR_INITIALIZATION_ERROR.set(class.mirror(), Some(summary));
+    }
     Exception::thrown(failure)
 }
 

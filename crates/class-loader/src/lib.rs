@@ -33,20 +33,20 @@ use std::time::Instant;
 
 pub use boot::{bootstrap, load_boot};
 pub use calls::{
-    boot_class, box_value, call_static, call_virtual, construct, instantiate, invoke, is_instance, materialize, unbox,
-    value_of,
+    boot_class, box_value, call_static, call_virtual, construct, instantiate, invoke, is_instance, materialize,
+    register_finalizer, unbox, value_of,
 };
 use class_path::{ClassPath, JdkImage};
-pub use constants::{LinkedCall, Loadable, method_type};
+pub use constants::{LinkedCall, Loadable};
 pub use constraints::check_signature;
 pub use define::{Definition, Hidden, check_format, define};
 use heap::Slice;
-pub use initialize::initialize;
+pub use initialize::{assign_constants, initialize};
 pub use link::link;
 pub use load::{Missing, array_of, find_loaded, load, load_type};
 use method_area::MethodRef;
 pub use resolve::{Resolver, constrain_field, resolve_field, resolve_method};
-pub use select::{select_special, select_virtual};
+pub use select::{select_for_special_handle, select_special, select_virtual};
 use thread::{Thread, Throws, Value};
 pub use unload::{CollectorRoots, Observer, await_pending_references, class_counts, observe};
 

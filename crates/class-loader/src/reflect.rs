@@ -126,14 +126,18 @@ pub fn new_executable(thread: &Thread, method: MethodRef) -> Throws<Object> {
     Ok(object)
 }
 
+fn access_flags(member: &method_area::Member) -> u16 {
+    member.access_flags | member.attributes().filter(|_| !member.class.is_trusted).map_or(0, |it| it.synthetic_flag())
+}
+
 /// The access flags without the bits that JVMS 4.5 leaves unassigned.
 pub fn field_modifiers(field: FieldRef) -> u16 {
-    field.access_flags & FIELD_MODIFIERS
+    access_flags(&field) & FIELD_MODIFIERS
 }
 
 /// The access flags without the bits that JVMS 4.6 leaves unassigned.
 pub fn method_modifiers(method: MethodRef) -> u16 {
-    method.access_flags & METHOD_MODIFIERS
+    access_flags(&method) & METHOD_MODIFIERS
 }
 
 /// Whether not even reflection may change the field.

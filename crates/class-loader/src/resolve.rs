@@ -8,11 +8,14 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire};
 use heap::{Object, Ptr};
 use method_area::{Class, ClassRef, FieldRef, Member, Method, MethodRef};
 use parser::{descriptor, mutf8};
-use thread::exception::{CAUSE, ILLEGAL_ACCESS, LINKAGE, NO_CLASS_DEF, NO_SUCH_FIELD, NO_SUCH_METHOD};
-use thread::{Exception, Thread, Throws, args, throw};
+use thread::exception::{
+    CAUSE, DETAIL_MESSAGE, ILLEGAL_ACCESS, Kind, LINKAGE, NO_CLASS_DEF, NO_SUCH_FIELD, NO_SUCH_METHOD, message_of,
+};
+use thread::{Exception, Thread, Throws, throw};
 
 use crate::{
-    Missing, access, call_virtual, check_signature, describe, find_loaded, is_instance, load, materialize, settings,
+    Missing, access, boot_class, check_signature, constraints, describe, find_loaded, is_instance, load, materialize,
+    settings,
 };
 
 const ERROR_TAG: u32 = 1;
@@ -57,28 +60,40 @@ impl<'t> Resolver<'t> {
     }
 
     /// Keeps a `LinkageError` among the class's constants. Anything else may not happen again, and is passed on.
+    ///
+    /// Only the class and message of the error and of its cause are kept: a stack trace would keep its classes loaded.
     pub(crate) fn keep_error(self, error: Exception) -> Throws<(u32, Exception)> {
-        if !self.may_load || !is_instance(self.thread, &error, LINKAGE) {
+        let thread = self.thread;
+        if !self.may_load || !is_instance(thread, &error, LINKAGE) {
             return Err(error);
         }
-        let error = materialize(self.thread, error)?;
-        let is_linkage_error = is_instance(self.thread, &Exception::thrown(error), LINKAGE);
-        is_linkage_error
-            .then(|| (self.class.keep(Some(error)), Exception::thrown(error)))
-            .ok_or_else(|| Exception::thrown(error))
+        let first = materialize(thread, error)?;
+        let error = Exception::thrown(first);
+        if !is_instance(thread, &error, LINKAGE) {
+            return Err(error);
+        }
+        let summarize = |throwable| {
+            // HotSpot asks the boot loader for the class of the next one.
+            let (class, message) = match Class::of(throwable) {
+                class if class.loader.is_boot() => (class, DETAIL_MESSAGE.get(throwable)),
+                class => (boot_class(thread, NO_CLASS_DEF)?, Some(thread.new_string_from_mutf8(class.name())?)),
+            };
+            thread.allocate_instance(class).inspect(|&summary| DETAIL_MESSAGE.set(summary, message))
+        };
+        let summary = summarize(first)?;
+        CAUSE.set(summary, CAUSE.get(first).filter(|&cause| cause != first).map(summarize).transpose()?);
+        Ok((self.class.keep(Some(summary)), error))
     }
 
-    /// A new error like the one that was kept, with the current stack trace.
+    /// A new error like the one that was kept.
     #[cold]
     pub(crate) fn repeat_error(self, index: u32, keeps_cause: bool) -> Exception {
-        let repeat = || -> Throws<Object> {
-            self.require_loading()?;
-            let first = self.class.constants.get(index).unwrap();
-            let again = self.thread.duplicate(first)?;
-            CAUSE.set(again, CAUSE.get(first).map(|cause| if cause == first || !keeps_cause { again } else { cause }));
-            call_virtual(self.thread, again, "fillInStackTrace", "()Ljava/lang/Throwable;", args![]).map(|_| again)
-        };
-        repeat().map_or_else(|failure| failure, Exception::thrown)
+        fn like(summary: Object, keeps_cause: bool) -> Exception {
+            let class = str::from_utf8(Class::of(summary).get().name()).unwrap_or(LINKAGE);
+            let cause = CAUSE.get(summary).filter(|_| keeps_cause).map(|cause| like(cause, false));
+            Kind::Described { class, message: message_of(summary), cause }.into()
+        }
+        like(self.class.constants.get(index).unwrap(), keeps_cause)
     }
 
     #[inline]
@@ -126,6 +141,13 @@ impl<'t> Resolver<'t> {
         })
     }
 
+    /// A new loader constraint can make a later definition fail, so it must not come early.
+    fn allow_constraints(self, member: &Member) -> Throws<()> {
+        let is_moot =
+            self.may_load || constraints::are_met(member.descriptor(), self.class.loader, member.class.loader);
+        if is_moot { Ok(()) } else { self.require_loading() }
+    }
+
     fn check_access(self, named: ClassRef, member: &Member, what: &dyn Fn() -> String) -> Throws<()> {
         if self.can_access(named, member)? {
             return Ok(());
@@ -154,6 +176,7 @@ pub fn resolve_field(caller: Option<Resolver>, named: ClassRef, name: &[u8], des
     };
     let Some(caller) = caller else { return Ok(field) };
     caller.check_access(named, &field, &|| format!("field {field}"))?;
+    caller.allow_constraints(&field)?;
     constrain_field(caller.class, field).map(|()| field)
 }
 
@@ -193,6 +216,7 @@ pub fn resolve_method(caller: Option<Resolver>, named: ClassRef, name: &[u8], de
     }
     if let Some(caller) = caller {
         caller.check_access(named, &method, &|| format!("method '{method}'"))?;
+        caller.allow_constraints(&method)?;
         check_signature(method.descriptor(), caller.class.loader, method.class.loader)
             .or_else(|conflict| throw(LINKAGE, method_conflict(caller.class, named, method, &shown(), conflict)))?;
     }

@@ -15,7 +15,7 @@ pub fn select_virtual(receiver: ClassRef, resolved: MethodRef) -> Throws<MethodR
         let message = format!("Class {receiver} does not implement the requested interface {}", resolved.class);
         return throw(INCOMPATIBLE_CHANGE, message);
     }
-    receiver.select(resolved).map_err(|failure| explain(failure, receiver, resolved))
+    receiver.select(resolved).map_err(|failure| explain(failure, receiver, resolved, Route::of_call(resolved)))
 }
 
 /// The method that `invokespecial` runs in `current`, where it resolved to a method of `named`.
@@ -35,10 +35,28 @@ pub fn select_special(current: ClassRef, named: ClassRef, resolved: MethodRef) -
     selected.map_err(|failure| match failure {
         NoSelection::Abstract(None) if has_default_methods(start) => still_abstract(start, resolved),
         NoSelection::Abstract(selected) => {
-            Exception::new(ABSTRACT_METHOD, format!("'{}'", selected.unwrap_or(resolved)))
+            let missing = selected.unwrap_or(resolved);
+            without_body(if is_super_call { missing.class } else { named }, missing)
         }
-        failure => explain(failure, start, resolved),
+        failure => explain(failure, start, resolved, Route::Instruction),
     })
+}
+
+/// As [`select_special`], for a method handle, whose use of an interface no verifier has checked.
+pub fn select_for_special_handle(current: ClassRef, named: ClassRef, resolved: MethodRef) -> Throws<MethodRef> {
+    if named.is_interface() && current != named && !current.interfaces.contains(&named) {
+        let place = if settings().jdk_feature >= 25 { "not in a direct" } else { "in an indirect" };
+        let message = format!("Interface method reference: '{resolved}', is {place} superinterface of {current}");
+        return throw(INCOMPATIBLE_CHANGE, message);
+    }
+    select_special(current, named, resolved)
+}
+
+fn without_body(class: ClassRef, method: MethodRef) -> Exception {
+    Exception::new(
+        ABSTRACT_METHOD,
+        format!("'{}'", Method::describe(&class.to_string(), method.name(), method.descriptor())),
+    )
 }
 
 fn has_default_methods(class: ClassRef) -> bool {
@@ -51,25 +69,60 @@ fn still_abstract(class: ClassRef, method: MethodRef) -> Exception {
     Exception::new(ABSTRACT_METHOD, format!("Method {method} is abstract"))
 }
 
-/// Until JDK 25, HotSpot's `invokeinterface` finds no method at all where default methods fail to give one.
-fn reports_on_defaults() -> bool {
-    let is_interface_call = || {
-        let Activation { method, bci } = Thread::current()?.activations().next()?;
-        let (instruction, _) = decode(method.bytecode()?.bytecode, bci.into()).ok()?;
-        Some(matches!(instruction, Instruction::Invoke(InvokeKind::Interface, _)))
-    };
-    settings().jdk_feature >= 25 || is_interface_call() == Some(false)
+/// How a call was made. HotSpot words its errors differently for each way.
+#[derive(Clone, Copy, PartialEq)]
+enum Route {
+    Instruction,
+    InterfaceInstruction,
+    Handle,
+    InterfaceHandle,
+    /// From JNI, or from reflection on JDK 17.
+    Native,
 }
 
-fn explain(failure: NoSelection, receiver: ClassRef, resolved: MethodRef) -> Exception {
+impl Route {
+    fn of_call(resolved: MethodRef) -> Self {
+        let Some(Activation { method, bci }) = Thread::current().and_then(|it| it.activations().next()) else {
+            return Route::Instruction;
+        };
+        let handle = if resolved.is_named_in_interface() { Route::InterfaceHandle } else { Route::Handle };
+        match method.bytecode().and_then(|code| decode(code.bytecode, bci.into()).ok()) {
+            Some((Instruction::Invoke(InvokeKind::Interface, _), _)) => Route::InterfaceInstruction,
+            Some((Instruction::Invoke(InvokeKind::Static, _), _)) => handle,
+            None if method.class.name().ends_with(b"$NativeAccessor") => handle,
+            None => Route::Native,
+            Some(_) => Route::Instruction,
+        }
+    }
+}
+
+fn explain(failure: NoSelection, receiver: ClassRef, resolved: MethodRef, route: Route) -> Exception {
+    // Until JDK 25, HotSpot's itables have no method at all where default methods fail to give one.
+    let reports_on_defaults =
+        settings().jdk_feature >= 25 || !matches!(route, Route::InterfaceInstruction | Route::InterfaceHandle);
     let with_modifier = |method: MethodRef, class: &str| {
         let modifier = if method.is_abstract() { "abstract " } else { "" };
         format!("'{modifier}{}'", Method::describe(class, method.name(), method.descriptor()))
     };
     match failure {
-        NoSelection::Conflict(_) if !reports_on_defaults() => explain(NoSelection::Abstract(None), receiver, resolved),
-        NoSelection::Abstract(None) if has_default_methods(receiver) && reports_on_defaults() => {
+        NoSelection::Conflict(_) if !reports_on_defaults => {
+            explain(NoSelection::Abstract(None), receiver, resolved, route)
+        }
+        NoSelection::Abstract(None) if has_default_methods(receiver) && reports_on_defaults => {
             still_abstract(receiver, resolved)
+        }
+        NoSelection::Abstract(_) if route == Route::InterfaceHandle => Exception::bare(ABSTRACT_METHOD),
+        NoSelection::NotPublic(_) if route == Route::InterfaceHandle => Exception::bare(ILLEGAL_ACCESS),
+        NoSelection::Abstract(selected) if route == Route::Handle => {
+            let missing = selected.unwrap_or(resolved);
+            let (method, kind, class) = (with_modifier(missing, ""), describe::kind(missing.class), missing.class);
+            Exception::new(
+                ABSTRACT_METHOD,
+                format!("Missing implementation of resolved method {method} of {kind} {class}."),
+            )
+        }
+        NoSelection::Abstract(Some(selected)) if route == Route::Native && !resolved.class.is_interface() => {
+            without_body(receiver, selected)
         }
         NoSelection::Abstract(selected) => {
             let (method, kind, class) = (with_modifier(resolved, ""), describe::kind(resolved.class), resolved.class);

@@ -21,9 +21,14 @@ pub struct Newcomer<'a> {
     pub protection_domain: Option<Object>,
 }
 
+/// The alternate form leaves the `+` in the name of a hidden class, as some of HotSpot's messages do.
 impl std::fmt::Display for Newcomer<'_> {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.write_str(&describe::dotted(self.name))
+        let name = describe::dotted(self.name);
+        match name.rsplit_once('+').filter(|_| self.is_hidden && !formatter.alternate()) {
+            Some((name, suffix)) => write!(formatter, "{name}/{suffix}"),
+            None => formatter.write_str(&name),
+        }
     }
 }
 
@@ -48,14 +53,14 @@ pub fn load(thread: &Thread, class: &Newcomer) -> Throws<(Option<ClassRef>, Vec<
             let place = describe::place(other);
             throw(
                 INCOMPATIBLE_CHANGE,
-                format!("class {class} can not implement {other}, because it is not an interface ({place})"),
+                format!("class {class:#} can not implement {other}, because it is not an interface ({place})"),
             )
         }
     };
     let interfaces = class.file.interfaces.iter().map(interface).collect::<Throws<_>>()?;
     match (class.file.super_class != 0).then(|| supertype(class.file.super_class)).transpose()? {
         Some(superclass) if superclass.is_interface() => {
-            throw(INCOMPATIBLE_CHANGE, format!("class {class} has interface {superclass} as super class"))
+            throw(INCOMPATIBLE_CHANGE, format!("class {class:#} has interface {superclass} as super class"))
         }
         superclass => Ok((superclass, interfaces)),
     }
@@ -63,7 +68,7 @@ pub fn load(thread: &Thread, class: &Newcomer) -> Throws<(Option<ClassRef>, Vec<
 
 pub fn check(class: &Newcomer, superclass: Option<ClassRef>, interfaces: &[ClassRef]) -> Throws<()> {
     if let Some(superclass) = superclass.filter(|superclass| superclass.is_final()) {
-        return throw(INCOMPATIBLE_CHANGE, format!("class {class} cannot inherit from final class {superclass}"));
+        return throw(INCOMPATIBLE_CHANGE, format!("class {class:#} cannot inherit from final class {superclass}"));
     }
     if let Some(superclass) = superclass.filter(|superclass| superclass.is_magic_accessor) {
         let loader = describe::loader(class.loader);
@@ -71,7 +76,7 @@ pub fn check(class: &Newcomer, superclass: Option<ClassRef>, interfaces: &[Class
             format!("class {class} loaded by {loader} cannot access jdk/internal/reflect superclass {superclass}");
         return throw(ILLEGAL_ACCESS, message);
     }
-    for &supertype in superclass.iter().chain(interfaces) {
+    for &supertype in superclass.iter().chain(interfaces.iter().rev()) {
         check_permitted(class, supertype)?;
         check_accessible(class, supertype)?;
     }
@@ -114,7 +119,7 @@ fn check_permitted(class: &Newcomer, supertype: ClassRef) -> Throws<()> {
         (true, false) => "implement sealed interface",
         (true, true) => "extend sealed interface",
     };
-    throw(INCOMPATIBLE_CHANGE, format!("class {class} cannot {relation} {supertype}"))
+    throw(INCOMPATIBLE_CHANGE, format!("class {class:#} cannot {relation} {supertype}"))
 }
 
 fn check_accessible(class: &Newcomer, supertype: ClassRef) -> Throws<()> {

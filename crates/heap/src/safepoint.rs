@@ -34,11 +34,9 @@ fn membarrier(command: libc::c_int) -> bool {
     unsafe { libc::syscall(libc::SYS_membarrier, command, 0, 0) == 0 }
 }
 
-/// Makes entering and leaving the VM cheaper. Once the process has a second thread this takes milliseconds.
+/// Call this before the process has a second thread, or not at all: after that it takes milliseconds.
 pub fn let_kernel_fence() {
-    let agrees = membarrier(libc::MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
-    let _between_stops = TURN.lock();
-    KERNEL_FENCES.store(agrees, Relaxed);
+    KERNEL_FENCES.store(membarrier(libc::MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED), Relaxed);
 }
 
 pub(crate) fn join(mutator: &'static Mutator) {

@@ -4,6 +4,7 @@
 //! runs on the `machine`. An instruction that names a constant is finished by `linking` when it first runs.
 
 mod entry;
+mod held_monitors;
 mod instructions;
 mod linking;
 mod machine;

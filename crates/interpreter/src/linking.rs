@@ -170,7 +170,10 @@ fn call(resolver: Resolver, caller: MethodRef, bci: u16, kind: InvokeKind, index
         }
         (InvokeKind::Special, _) => Link::Call(Callee::Special(select_special(caller.class, named()?, method)?)),
         _ if method.dispatch == Dispatch::DIRECT => Link::Call(Callee::Special(method)),
-        _ => Link::Call(Callee::Virtual(method, settings().optimize.then(|| Ptr::of(caller.receiver_at(bci))))),
+        _ => {
+            let profile = settings().optimize.then(|| Ptr::of(caller.receiver_at(bci)));
+            Link::Call(Callee::Virtual(named()?.as_inherited(method), profile))
+        }
     })
 }
 

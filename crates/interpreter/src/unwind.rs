@@ -5,8 +5,8 @@ use heap::Object;
 use method_area::{Class, Code};
 use thread::{Activation, Exception, Frame, Thread, Throws};
 
-use crate::entry;
 use crate::machine::Machine;
+use crate::{entry, held_monitors};
 
 /// Throws in the thread's top frame, and returns where to go on.
 #[cold]
@@ -35,24 +35,29 @@ fn unwind(thread: &Thread, mut throwable: Throws<Object>) -> Machine {
             machine.set_register(code.exception_register, throwable.map_or(0, |it| it.raw().0.into()));
             return Machine { ip, ..machine };
         }
-        if code.method.is_synchronized() {
-            let lock = Object::read(frame.root(code.lock_register.into())).expect("the method has its lock");
-            if let (Err(not_held), Ok(_)) = (thread.monitor_exit(lock), &throwable) {
-                throwable = materialize(thread, not_held);
-            }
+        if let (Err(unstructured), Ok(_)) = (exit_monitors(thread, &code, frame), &throwable) {
+            throwable = materialize(thread, unstructured);
         }
         thread.top.set(frame.caller());
     }
 }
 
-/// If resolving a catch type fails, that error takes the throwable's place.
+fn exit_monitors(thread: &Thread, code: &Code, frame: Frame) -> Throws<()> {
+    match code.method.is_synchronized() {
+        is_synchronized if code.checks_monitors => held_monitors::abandon(thread, is_synchronized),
+        true => thread.monitor_exit(Object::read(frame.root(code.lock_register.into())).expect("it has its lock")),
+        false => Ok(()),
+    }
+}
+
 fn find_handler(thread: &Thread, code: &Code, frame: Frame, throwable: &mut Throws<Object>) -> Option<*const u8> {
     if code.handlers.is_empty() {
         return None;
     }
     // Inlined methods have no handlers.
-    let (method, bci) = code.activations(code.site_before(frame.ip)).last()?;
-    for handler in code.handlers.iter().filter(|handler| (handler.start..handler.end).contains(&bci)) {
+    let (method, mut bci) = code.activations(code.site_before(frame.ip)).last()?;
+    let mut handlers = code.handlers.iter();
+    while let Some(handler) = handlers.find(|handler| (handler.start..handler.end).contains(&bci)) {
         let class = Class::of(*throwable.as_ref().ok()?);
         let catches = match handler.catch_type {
             0 => Ok(true),
@@ -66,7 +71,8 @@ fn find_handler(thread: &Thread, code: &Code, frame: Frame, throwable: &mut Thro
                 return Some(code.start().wrapping_add(handler.offset as usize));
             }
             Ok(false) => {}
-            Err(error) => *throwable = materialize(thread, error),
+            // As on HotSpot, the error takes the throwable's place, as if the handler's first instruction threw it.
+            Err(error) => (*throwable, bci, handlers) = (materialize(thread, error), handler.bci, code.handlers.iter()),
         }
     }
     None

@@ -5,7 +5,7 @@
 use std::fmt;
 use std::ops::Deref;
 use std::sync::atomic::Ordering::{Acquire, Release};
-use std::sync::atomic::{AtomicU8, AtomicU32};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32};
 
 use heap::{Arena, Layout, LazySlice, Link, Object, Plain, Ptr, Slice, plain};
 use parser::{Attributes, ConstantPool, access, mutf8};
@@ -50,6 +50,8 @@ plain! {
         pub(crate) vtable_length: u32,
 
         pub(crate) state: AtomicU8,
+        /// Whether its static fields have been given their `ConstantValue`s, if any has one.
+        pub has_constant_values: AtomicBool,
         pub is_hidden: bool,
         /// Whether its bytes are in the JDK image, and so need no checking.
         pub is_trusted: bool,
@@ -266,8 +268,14 @@ impl Class {
 
     /// This class's own row in its `InnerClasses` attribute.
     pub fn inner_class_entry(&self) -> Option<parser::InnerClass> {
-        let (pool, rows) = (self.pool(), self.attributes()?.inner_classes());
-        rows.into_iter().find(|row| row.inner != 0 && pool.class_name(row.inner) == pool.class_name(self.this_index))
+        let pool = self.pool();
+        self.inner_classes().into_iter().find(|row| pool.class_name(row.inner) == pool.class_name(self.this_index))
+    }
+
+    /// The rows of the `InnerClasses` attribute. Like HotSpot, this ignores one that is ambiguous or circular.
+    pub fn inner_classes(&self) -> Vec<parser::InnerClass> {
+        let rows = self.attributes().map(|attributes| attributes.inner_classes()).unwrap_or_default();
+        if self.is_trusted || parser::InnerClass::form_trees(&rows, self.pool()) { rows } else { Vec::new() }
     }
 
     /// What `Class.getModifiers` returns.
@@ -277,7 +285,12 @@ impl Class {
                 let visibility = component.modifiers() & (access::PUBLIC | access::PRIVATE | access::PROTECTED);
                 visibility | access::ABSTRACT | access::FINAL
             }
-            None => self.inner_class_entry().map_or(self.access_flags, |row| row.access_flags) & 0x761F,
+            None => {
+                let own = || self.access_flags | self.attributes().map_or(0, |it| it.synthetic_flag());
+                let flags = self.inner_class_entry().map_or_else(own, |row| row.access_flags);
+                // Old compilers left `abstract` off interfaces.
+                flags & 0x761F | if flags & access::INTERFACE != 0 { access::ABSTRACT } else { 0 }
+            }
         }
     }
 

@@ -31,6 +31,8 @@ plain! {
         pub generation: u8,
         /// Whether the method's bytecode is all there is to it, without handlers, loops or a lock.
         pub is_inlinable: bool,
+        /// Whether its frames list the monitors that they enter, because it might not exit exactly those.
+        pub checks_monitors: bool,
     }
 
     /// An instruction that may throw, call or collect.

@@ -91,6 +91,7 @@ impl Class {
             minor_version: 0,
             this_index: 0,
             initializer: Default::default(),
+            has_constant_values: Default::default(),
             log_number: Default::default(),
             name,
             loader,

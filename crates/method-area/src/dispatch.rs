@@ -99,6 +99,18 @@ impl Class {
         unsafe { &*std::ptr::from_ref(self).byte_add(dispatch.slot as usize).cast() }
     }
 
+    /// What stands for `resolved` in a call that names this class. Only a call through an interface requires the selected
+    /// method to be public, so a class has a twin of an interface's method, with its own entry in itables.
+    pub fn as_inherited(&self, resolved: MethodRef) -> MethodRef {
+        if self.is_interface() || resolved.dispatch != Dispatch::INTERFACE {
+            return resolved;
+        }
+        // An interface has no other use for its own itable.
+        let (twins, arena) = (&resolved.class.itable, resolved.class.arena());
+        let twin = || arena.allocate(Method::new(crate::Member { ..resolved.member }, Dispatch::INTERFACE));
+        twins.get(resolved.offset()).unwrap_or_else(|| twins.add(arena, resolved.offset(), twin()))
+    }
+
     /// JVMS 5.4.6, for a subtype of the resolved method's class. Fills the dispatch table.
     pub fn select(&self, resolved: MethodRef) -> Result<MethodRef, NoSelection> {
         assert!(self.is_subtype_of(resolved.class), "{self} has no {resolved}");
@@ -106,7 +118,9 @@ impl Class {
             return Ok(method);
         }
         let selected = match self.lowest_overrider(resolved) {
-            Some(method) if resolved.class.is_interface() && !method.is_public() => Err(NoSelection::NotPublic(method)),
+            Some(method) if !method.is_public() && resolved.is_named_in_interface() => {
+                Err(NoSelection::NotPublic(method))
+            }
             Some(method) if method.is_abstract() => Err(NoSelection::Abstract(Some(method))),
             Some(method) => Ok(method),
             None => self.default_method(resolved.name(), resolved.descriptor()),
@@ -149,6 +163,11 @@ impl Class {
 }
 
 impl Method {
+    /// Whether it is an interface's own method, and no twin from [`Class::as_inherited`].
+    pub fn is_named_in_interface(&self) -> bool {
+        self.class.is_interface() && self.class.method_at(self.index.into()) == Some(Ptr::of(self))
+    }
+
     /// Whether an instance method of a subclass in `package` with the same signature overrides this one directly.
     pub fn can_be_overridden_in(&self, package: Ptr<crate::Package>) -> bool {
         !self.is_private()

@@ -1,6 +1,8 @@
 //! Attributes (JVMS 4.7), found by name and decoded on request. One that cannot be decoded, or that
 //! is newer than the class file's version, reads as absent.
 
+use std::collections::BTreeMap;
+
 use crate::attribute_name::AttributeName;
 use crate::reader::rows;
 use crate::{ConstantPool, Reader, Truncated};
@@ -18,6 +20,28 @@ pub struct InnerClass {
     pub outer: u16,
     pub name: u16,
     pub access_flags: u16,
+}
+
+impl InnerClass {
+    /// Whether no class has two of the rows, and none is nested in itself.
+    pub fn form_trees(rows: &[Self], pool: ConstantPool) -> bool {
+        let name = |index| if index == 0 { &[] } else { pool.class_name(index) };
+        let mut inners: Vec<u16> = rows.iter().map(|row| row.inner).collect();
+        inners.sort_unstable();
+        if inners.windows(2).any(|pair| pair[0] == pair[1]) {
+            return false;
+        }
+        // Compilers name a class after the one that it is in.
+        if rows.iter().all(|row| name(row.outer).len() < name(row.inner).len()) {
+            return true;
+        }
+        let mut outers: BTreeMap<_, _> = rows.iter().rev().map(|row| (name(row.inner), name(row.outer))).collect();
+        rows.iter().all(|row| {
+            // Walking outwards uses up the rows, so it ends on a name that it has passed only in a circle.
+            let path: Vec<_> = std::iter::successors(Some(name(row.inner)), |inner| outers.remove(inner)).collect();
+            path.split_last().is_some_and(|(last, passed)| !passed.contains(last))
+        })
+    }
 }
 
 #[derive(Clone, PartialEq, Eq, Debug)]
@@ -97,13 +121,19 @@ impl<'a> Attributes<'a> {
         self.decode("SourceFile", Reader::u16).map(|index| self.pool.utf8(index))
     }
 
+    /// `ACC_SYNTHETIC` if there is the attribute that old class files have for it.
+    pub fn synthetic_flag(&self) -> u16 {
+        self.find("Synthetic").map_or(0, |_| crate::access::SYNTHETIC)
+    }
+
     pub fn inner_classes(&self) -> Vec<InnerClass> {
         let rows = self.rows("InnerClasses");
         rows.map(|[inner, outer, name, access_flags]| InnerClass { inner, outer, name, access_flags }).collect()
     }
 
-    /// The enclosing class, and the name and type of the enclosing method or 0.
+    /// The enclosing class, and the name and type of the enclosing method or 0. HotSpot heeds it only beside `InnerClasses`.
     pub fn enclosing_method(&self) -> Option<(u16, u16)> {
+        self.find("InnerClasses")?;
         self.decode("EnclosingMethod", Reader::row::<2>).map(Into::into)
     }
 
@@ -236,10 +266,10 @@ impl<'a> Code<'a> {
         rows.map(|[start, length, name_index, _, slot]| LocalVariable { start, length, name_index, slot })
     }
 
-    /// The name of the variable in `slot`. The end of its range counts, as in HotSpot's `NullPointerException`s.
+    /// The name of the variable in `slot`.
     pub fn local_variable_name(&self, slot: u16, bci: u16) -> Option<&'a [u8]> {
         let mut variables = self.local_variables();
-        let variable = variables.find(|v| v.slot == slot && v.start <= bci && bci - v.start <= v.length)?;
+        let variable = variables.find(|v| v.slot == slot && v.start <= bci && bci - v.start < v.length)?;
         Some(self.attributes.pool.utf8(variable.name_index))
     }
 }

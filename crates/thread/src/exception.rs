@@ -81,6 +81,7 @@ impl std::fmt::Debug for Exception {
 method_area::known_fields! {
     "java/lang/Throwable" {
         pub DETAIL_MESSAGE: "detailMessage" Option<Object>,
+        pub BACKTRACE: "backtrace" Option<Object>,
         pub CAUSE: "cause" Option<Object>,
     }
 }

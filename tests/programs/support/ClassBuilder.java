@@ -3,16 +3,20 @@ package support;
 import java.io.ByteArrayOutputStream;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
 
 /**
- * Writes class files that javac would refuse to. Nothing is checked, and there are no stack maps, so code cannot branch.
+ * Writes class files that javac would refuse to. Nothing is checked, and there are no stack maps, so code cannot branch,
+ * and handlers need a version below 50.
  * A member of another class is named as in "p/A.field:I" or "p/A.method:()V", after a "!" if that is an interface.
  */
 public class ClassBuilder {
-    public static final int PUBLIC = 1, PRIVATE = 2, PROTECTED = 4, STATIC = 8, FINAL = 0x10, NATIVE = 0x100,
-            INTERFACE = 0x200, ABSTRACT = 0x400;
+    public static final int PUBLIC = 1, PRIVATE = 2, PROTECTED = 4, STATIC = 8, FINAL = 0x10, SYNCHRONIZED = 0x20,
+            NATIVE = 0x100, INTERFACE = 0x200, ABSTRACT = 0x400;
     public static final String OBJECT = "java/lang/Object";
 
     public final String name;
@@ -52,9 +56,23 @@ public class ClassBuilder {
         return this;
     }
 
+    /** Among the instructions, "name:" is a label, and a later "catch start end handler type" a handler, of "any" type or one. */
     public ClassBuilder method(int flags, String signature, String... instructions) {
-        byte[] code = join(List.of(instructions).stream().map(this::instruction).toArray());
-        byte[] body = code.length == 0 ? join(0) : join(1, attribute("Code", join(4, 4, 0, code.length, code, 0, 0)));
+        byte[] code = {};
+        Map<String, Integer> labels = new HashMap<>();
+        List<byte[]> handlers = new ArrayList<>();
+        for (String text : instructions) {
+            String[] words = text.split(" ");
+            if (text.matches("\\w+:")) {
+                labels.put(text.replace(":", ""), code.length);
+            } else if (words[0].equals("catch")) {
+                int type = words[4].equals("any") ? 0 : type(words[4]);
+                handlers.add(join(labels.get(words[1]), labels.get(words[2]), labels.get(words[3]), type));
+            } else {
+                code = join(code, instruction(text));
+            }
+        }
+        byte[] body = code.length == 0 ? join(0) : join(1, attribute("Code", join(4, 4, 0, code.length, code, table(handlers), 0)));
         methods.add(join(flags, utf8(signature.split(":")[0]), utf8(signature.split(":")[1]), body));
         return this;
     }
@@ -72,6 +90,13 @@ public class ClassBuilder {
         return this;
     }
 
+    /** Adds any attribute. A part is a number of two bytes, a 'text, or the name of a class. */
+    public ClassBuilder with(String attribute, Object... parts) {
+        Function<Object, Object> index = it -> it instanceof String text ? text.startsWith("'") ? utf8(text.substring(1)) : type(text) : it;
+        attributes.add(attribute(attribute, join(List.of(parts).stream().map(index).toArray())));
+        return this;
+    }
+
     public byte[] build() {
         List<byte[]> interfaces = List.of(supertypes).stream().skip(1).map(it -> join(type(it))).toList();
         List<byte[]> all = new ArrayList<>(attributes);
@@ -84,7 +109,8 @@ public class ClassBuilder {
 
     private static final String OPCODES = "aconst_null=01 iconst_1=04 ldc=13 aload_0=2a aload_1=2b pop=57 dup=59 areturn=b0 "
             + "return=b1 getstatic=b2 putstatic=b3 getfield=b4 putfield=b5 invokevirtual=b6 invokespecial=b7 invokestatic=b8 "
-            + "invokeinterface=b9 invokedynamic=ba new=bb anewarray=bd athrow=bf checkcast=c0 instanceof=c1";
+            + "invokeinterface=b9 invokedynamic=ba new=bb anewarray=bd athrow=bf checkcast=c0 instanceof=c1 "
+            + "monitorenter=c2 monitorexit=c3 astore_0=4b iconst_0=03 aaload=32";
 
     private byte[] instruction(String text) {
         String[] words = text.split(" ", 2);
@@ -100,7 +126,7 @@ public class ClassBuilder {
         };
     }
 
-    /** 'string, a class, a member, a (method)type, "handle KIND member" or "dynamic name:type bootstrap arguments...". */
+    /** 'string, a class, a member, a (method)type, "handle KIND member" or "dynamic name:type bootstrap arguments...", where = is a space. */
     private int constant(String text) {
         String[] words = text.split(" ", 3);
         if (words[0].equals("handle")) {
@@ -118,7 +144,7 @@ public class ClassBuilder {
 
     private int dynamic(int tag, String text) {
         List<String> words = List.of(text.split(" "));
-        List<byte[]> arguments = words.stream().skip(2).map(it -> join(constant(it))).toList();
+        List<byte[]> arguments = words.stream().skip(2).map(it -> join(constant(it.replace('=', ' ')))).toList();
         bootstraps.add(join(constant("handle 6 " + words.get(1)), table(arguments)));
         return add(tag, bootstraps.size() - 1, nameAndType(words.get(0)));
     }

@@ -3,7 +3,9 @@ package support;
 import static support.ClassBuilder.*;
 
 import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 
 /** Runs code among classes from {@link ClassBuilder}, and prints the result or the whole chain of errors. */
 public class Scenario {
@@ -35,6 +37,12 @@ public class Scenario {
         System.out.println(label + ": " + first + (second.equals(first) ? "" : "; then " + second));
     }
 
+    /** Runs the code until it is optimised, and prints its different outcomes. */
+    public static void runHot(String label, ClassBuilder main, String code, ClassBuilder... others) throws Exception {
+        Method run = loaderOf(others).with(main.name, running(main, code).build()).loadClass(main.name).getMethod("run");
+        System.out.println(label + ": " + Stream.generate(() -> outcome(() -> run.invoke(null))).limit(600).distinct().toList());
+    }
+
     public static void print(String label, Callable<?> action) {
         System.out.println(label + ": " + outcome(action));
     }
@@ -48,6 +56,6 @@ public class Scenario {
                 text += (text.isEmpty() ? "" : " <- ") + it.getClass().getSimpleName() + ": " + String.valueOf(it.getMessage()).split("\n")[0];
             }
         }
-        return text.replaceAll("([@/+])(0x)?[0-9a-f]{4,}\\b", "$1id");
+        return text.replaceAll("([@/+])(0x)?[0-9a-f]{4,}\\b", "$1id").replaceAll("Lambda\\$\\d+", "Lambda");
     }
 }

@@ -19,8 +19,6 @@ const BATCH: u64 = 2500;
 fn is_explained(class_file: &[u8], ours: &str, theirs: &str) -> bool {
     // A class with several faults may be refused for any of them.
     ours.starts_with("refused") && theirs.starts_with("refused")
-        // A VM need not make a method release the monitors that it enters (2.11.10).
-        || theirs.contains("IllegalMonitorStateException")
         // Whether version 50 falls back on type inference (4.10) depends on which method's fault is met first.
         || class_file[7] == 50 && [ours, theirs].contains(&"refused ClassFormatError")
         // HotSpot cannot map the references of a few methods with subroutines, though they verify.

@@ -2,12 +2,13 @@
 
 use method_area::{Annotation, ClassRef, MethodRef, globals};
 use parser::{Constant, access, descriptor};
-use thread::Throws;
+use thread::exception::INTERNAL;
+use thread::{Exception, Throws, args};
 
 use super::assembler::*;
 use super::{INVOKER, Linked, OBJECT, Site, Types, invoker_of};
 use crate::calls::WRAPPERS;
-use crate::{boot_class, instantiate, resolve_method, settings};
+use crate::{access::check_class, boot_class, construct, instantiate, materialize, resolve_method, settings};
 
 // The kinds of method handle (JVMS table 5.4.3.5-A).
 const INVOKE_VIRTUAL: u8 = 5;
@@ -76,7 +77,11 @@ pub fn link(site: &Site) -> Linked {
     convert(&mut class, target.types.result, erased.result);
     class.return_value(descriptor::return_type(erased_descriptor)).method(access::PUBLIC, site.name, erased_descriptor);
 
-    let class = site.define_nestmate(class)?;
+    // The library wraps such an error too.
+    let class = site.define_nestmate(class).or_else(|error| {
+        let cause = materialize(thread, error)?;
+        Err(Exception::thrown(construct(thread, INTERNAL, "(Ljava/lang/Throwable;)V", args![cause])?))
+    })?;
     Ok(Some((invoker_of(&class), if fields.is_empty() { instantiate(thread, class)? } else { class.mirror() })))
 }
 
@@ -86,12 +91,14 @@ fn implementation(site: &Site, kind: u8, reference: u16) -> Throws<Option<Implem
     }
     let (caller, member) = (site.resolver.class, site.resolver.class.pool().member_ref(reference));
     let named = site.resolver.class(member.class_index)?;
+    crate::link(site.resolver.thread, named)?;
     let Ok(method) = resolve_method(Some(site.resolver), named, member.name, member.descriptor) else {
         return Ok(None);
     };
     let mut types = site.types(member.descriptor)?;
     let is_usual = named.is_interface() == member.is_interface
         && !named.is_array()
+        && check_class(caller, method.class).is_ok()
         && method.is_static() == (kind == INVOKE_STATIC)
         && (kind != INVOKE_SPECIAL || method.is_private() && method.class == caller && named == caller)
         && (kind != NEW_INVOKE_SPECIAL || !named.is_abstract())

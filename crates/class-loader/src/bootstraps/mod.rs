@@ -87,9 +87,8 @@ impl Site<'_> {
     }
 
     fn types(&self, descriptor: &[u8]) -> Throws<Types> {
-        let parameters = descriptor::parameters(descriptor).map(|it| self.resolver.class_of_type(it));
-        let parameters = parameters.collect::<Throws<_>>()?;
-        Ok(Types { parameters, result: self.resolver.class_of_type(descriptor::return_type(descriptor))? })
+        let mut parameters = self.resolver.classes_of(descriptor)?;
+        Ok(Types { result: parameters.pop().expect("a descriptor has a result"), parameters })
     }
 
     /// The site's descriptor with the appendix added.

@@ -2,10 +2,12 @@
 
 use method_area::{ClassRef, FieldRef};
 use parser::{Constant, access};
+use thread::{Value, strings};
 
 use super::assembler::*;
 use super::lambda::wrapper;
 use super::{INVOKER, Linked, OBJECT, STRING, Site};
+use crate::call_virtual;
 
 const GET_FIELD: u8 = 1;
 const OBJECTS: &[u8] = b"java/util/Objects";
@@ -35,7 +37,13 @@ pub fn link(site: &Site) -> Linked {
     match (site.name, site.descriptor.strip_prefix(&*[b"(", &*record.descriptor()].concat())) {
         (b"equals", Some(b"Ljava/lang/Object;)Z")) => write_equals(&mut class, record, &fields),
         (b"hashCode", Some(b")I")) => write_hash_code(&mut class, &fields),
-        (b"toString", Some(b")Ljava/lang/String;")) => write_to_string(&mut class, record, &fields),
+        (b"toString", Some(b")Ljava/lang/String;")) => {
+            // This loads any enclosing class, and checks that it lists the record.
+            let name =
+                call_virtual(site.resolver.thread, record.mirror(), "getSimpleName", "()Ljava/lang/String;", &[]);
+            let Ok(Some(name)) = name.map(Value::object) else { return Ok(None) };
+            write_to_string(&mut class, &strings::to_mutf8(name), &fields)
+        }
         _ => return Ok(None),
     }
     class.method(access::PRIVATE | access::STATIC, INVOKER, &site.invoker_descriptor());
@@ -78,16 +86,11 @@ fn write_hash_code(class: &mut Assembler, fields: &[FieldRef]) {
     class.return_value(b"I");
 }
 
-fn write_to_string(class: &mut Assembler, record: ClassRef, fields: &[FieldRef]) {
+fn write_to_string(class: &mut Assembler, simple_name: &[u8], fields: &[FieldRef]) {
     let append = |class: &mut Assembler, parameter: &[u8]| {
         class.with_member(INVOKEVIRTUAL, BUILDER, b"append", &[b"(", parameter, b")L", BUILDER, b";"].concat());
     };
     class.with_class(NEW, BUILDER).op(DUP).with_member(INVOKESPECIAL, BUILDER, b"<init>", b"()V");
-    let simple_name = match record.inner_class_entry() {
-        Some(row) if row.name == 0 => b"",
-        Some(row) => record.pool().utf8(row.name),
-        None => record.name().rsplit(|&byte| byte == b'/').next().unwrap_or_default(),
-    };
     append(class.string(simple_name), STRING);
     for (position, &field) in fields.iter().enumerate() {
         append(class.string(&[if position == 0 { &b"["[..] } else { b", " }, field.name(), b"="].concat()), STRING);

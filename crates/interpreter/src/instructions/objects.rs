@@ -1,6 +1,6 @@
 //! Making objects, testing their classes, locking them and throwing them.
 
-use class_loader::{describe, instantiate};
+use class_loader::{describe, instantiate, register_finalizer};
 use heap::Ref;
 use method_area::{Class, ClassRef, DISPLAY_SIZE};
 use thread::exception::{CLASS_CAST, ILLEGAL_ACCESS, INCOMPATIBLE_CHANGE, INTERNAL};
@@ -9,7 +9,7 @@ use thread::{Throws, thin, throw};
 use super::{Body, Input, Op, Source, body, first};
 use crate::machine::{Detour, Instance, Machine, outside};
 use crate::number::Number;
-use crate::unwind;
+use crate::{held_monitors, unwind};
 
 /// Takes an object from the thread's allocation buffer, if that has room.
 #[inline(always)]
@@ -22,9 +22,6 @@ pub(super) fn allocate(m: Machine, class: ClassRef, size: usize) -> Option<Insta
 pub fn new_object(class: ClassRef) -> Op {
     let words = [class.offset(), class.layout.size];
     let slowly = |m: Machine| Ok(m.producing(instantiate(m.thread, m.record(0))?.raw()).past(2));
-    if class.has_finalizer {
-        return Op::new(words, outside(slowly));
-    }
     let quickly = body!(|m| match allocate(m, m.record(0), m.word(1) as usize) {
         Some(object) => Ok(object.reference()),
         None => Err(Detour::new(0, slowly)),
@@ -121,7 +118,27 @@ fn held(m: Machine) -> heap::Object {
     Instance::known(Ref::from_bits(m.accumulator)).handle()
 }
 
-pub fn monitor_enter(object: Input) -> Op {
+/// What the constructor of `Object` does: only an object that has got so far is finalized (JLS 12.6.1).
+pub fn make_finalizable(object: Input) -> Op {
+    let register = |m: Machine| register_finalizer(m.thread, held(m)).map(|()| m.past(0));
+    first!(object => Op::acting([], body!(|m| match object.object(m)? {
+        object if object.class().has_finalizer => Err(Detour::new(object.reference().to_bits(), register)),
+        _ => Ok(()),
+    })))
+}
+
+/// An instruction that runs `action` outside the interpreter, on an object that it finds with [`held`].
+fn passing_out(object: Input, action: impl Fn(Machine) -> Throws<Machine> + Copy) -> Op {
+    first!(object => Op::acting([], body!(|m| Err(Detour::new(object.object(m)?.reference().to_bits(), action)))))
+}
+
+pub fn monitor_enter(object: Input, is_checked: bool) -> Op {
+    if is_checked {
+        return passing_out(object, |m| {
+            held_monitors::enter(m.thread, held(m));
+            Ok(m.past(0))
+        });
+    }
     let slowly = |m: Machine| {
         m.thread.monitor_enter(held(m));
         Ok(m.past(0))
@@ -132,7 +149,10 @@ pub fn monitor_enter(object: Input) -> Op {
     })))
 }
 
-pub fn monitor_exit(object: Input) -> Op {
+pub fn monitor_exit(object: Input, is_checked: bool) -> Op {
+    if is_checked {
+        return passing_out(object, |m| held_monitors::exit(m.thread, held(m)).map(|()| m.past(0)));
+    }
     let slowly = |m: Machine| m.thread.monitor_exit(held(m)).map(|()| m.past(0));
     first!(object => Op::acting([], body!(|m| match object.object(m)? {
         object if thin::try_exit(object.lock_word(), m.thread.thin_lock) => Ok(()),
@@ -140,9 +160,13 @@ pub fn monitor_exit(object: Input) -> Op {
     })))
 }
 
+pub fn check_monitors_at_return() -> Op {
+    let check = |m: Machine| held_monitors::check_return(m.thread, m.code().method.is_synchronized());
+    Op::new([], outside(move |m| check(m).map(|()| m.past(0))))
+}
+
 pub fn throw_object(throwable: Input) -> Op {
-    let unwind = |m: Machine| Ok(unwind::throw(m.thread, held(m)));
-    first!(throwable => Op::acting([], body!(|m| Err(Detour::new(throwable.object(m)?.reference().to_bits(), unwind)))))
+    passing_out(throwable, |m| Ok(unwind::throw(m.thread, held(m))))
 }
 
 /// Stands where the translator saw no way to arrive.

@@ -40,6 +40,7 @@ pub struct Outline {
     pub written_locals: u64,
     pub has_loops: bool,
     pub has_subroutines: bool,
+    pub has_monitors: bool,
 }
 
 #[inline]
@@ -73,6 +74,7 @@ impl Outline {
                     outline.has_subroutines = true;
                     [to, next].into_iter().for_each(edge);
                 }
+                MonitorEnter | MonitorExit => outline.has_monitors = true,
                 Store(kind, index) if index < 64 => outline.written_locals |= (2 * kind.slots() as u64 - 1) << index,
                 Iinc(index, _) if index < 64 => outline.written_locals |= 1 << index,
                 _ => {}

@@ -88,8 +88,11 @@ impl Translator<'_> {
                 self.assembler.end();
                 return Ok(Break(()));
             }
-            MonitorEnter => self.consume(Risk::Collects, objects::monitor_enter),
-            MonitorExit => self.consume(Risk::Collects, objects::monitor_exit),
+            MonitorEnter | MonitorExit => {
+                let op = if instruction == MonitorEnter { objects::monitor_enter } else { objects::monitor_exit };
+                let is_checked = self.checks_monitors;
+                self.consume(Risk::Collects, |object| op(object, is_checked));
+            }
 
             Ldc(index) | Ldc2(index) => self.load_constant(instruction, index),
             GetStatic(index) | GetField(index) => self.get_field(instruction, index),
@@ -230,6 +233,13 @@ impl Translator<'_> {
                 _ => {}
             }
         }
+        if method.class.superclass.is_none() && method.is_constructor() {
+            self.load(Kind::Reference, 0)?;
+            match self.peek(0).known {
+                Known::Exactly(class) if !class.has_finalizer => _ = self.pop(),
+                _ => self.consume(Risk::Collects, objects::make_finalizable),
+            }
+        }
         if self.scope.is_inlined() {
             self.leave_inlined(kind);
         } else {
@@ -239,8 +249,10 @@ impl Translator<'_> {
     }
 
     pub(super) fn leave_frame(&mut self, kind: Option<Kind>) {
-        if let Some(lock) = self.lock_register {
-            self.emit(objects::monitor_exit(Input::Register(lock)), Risk::Collects);
+        if self.checks_monitors {
+            self.emit(objects::check_monitors_at_return(), Risk::Collects);
+        } else if let Some(lock) = self.lock_register {
+            self.emit(objects::monitor_exit(Input::Register(lock), false), Risk::Collects);
         }
         let op = kind.map_or_else(calls::return_nothing, |kind| {
             let [value] = self.take();

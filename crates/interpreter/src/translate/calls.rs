@@ -55,6 +55,7 @@ impl Translator<'_> {
         if let Some(guard) = guard.filter(passes) {
             return self.inline(
                 guard.selected,
+                true,
                 count,
                 result,
                 Some(Guard { interface_check: interface_check.flatten(), ..guard }),
@@ -66,10 +67,17 @@ impl Translator<'_> {
         match link {
             Some(Link::Call(Callee::Static(method) | Callee::Special(method)))
                 if self.intrinsic(method, count, result) => {}
-            Some(Link::Call(Callee::Static(method) | Callee::Special(method)))
+            Some(Link::Call(callee @ (Callee::Static(method) | Callee::Special(method))))
                 if self.is_worth_inlining(method, count) =>
             {
-                return self.inline(method, count, result, None);
+                // The invoker that stands for a call on a method handle is static, but the call has a receiver.
+                return self.inline(
+                    method,
+                    !method.is_static() || matches!(callee, Callee::Special(_)),
+                    count,
+                    result,
+                    None,
+                );
             }
             _ => self.emit_call(link, count, result),
         }

@@ -82,7 +82,14 @@ impl Translator<'_> {
             && !methods.clone().any(|method| method == callee && !callee.has(Annotation::ForceInline))
     }
 
-    pub(super) fn inline(&mut self, callee: MethodRef, count: usize, result: u8, guard: Option<Guard>) -> Flow {
+    pub(super) fn inline(
+        &mut self,
+        callee: MethodRef,
+        has_receiver: bool,
+        count: usize,
+        result: u8,
+        guard: Option<Guard>,
+    ) -> Flow {
         let base = if count == 0 { self.stack.len() } else { self.position(count - 1) };
         let fused = match self.peek_instruction() {
             Some((Instruction::If(condition, target), next))
@@ -102,7 +109,7 @@ impl Translator<'_> {
         let (end, branch) = (self.assembler.label(), fused.map(|(test, ..)| (test, self.assembler.label())));
         let (jumps, accumulator, has_carried_on) = Default::default();
         let exit = Exit { end, branch, is_guarded: guard.is_some(), jumps, accumulator, has_carried_on };
-        let failure = self.check_receiver(callee, base, guard);
+        let failure = has_receiver.then(|| self.check_receiver(callee, base, guard)).flatten();
 
         let (caller_bci, caller_scope) = (self.scope.bci as u16, self.scope.id);
         self.inlined_calls.push(InlinedCall { method: callee, caller_bci, caller_scope });
@@ -141,7 +148,7 @@ impl Translator<'_> {
 
     /// Returns where a guard leads if it fails, and in what state.
     fn check_receiver(&mut self, callee: MethodRef, position: usize, guard: Option<Guard>) -> Option<(Label, State)> {
-        if callee.is_static() || guard.is_none() && self.stack[position].is_not_null() {
+        if guard.is_none() && self.stack[position].is_not_null() {
             return None;
         }
         if self.stack[position].register().is_none() {

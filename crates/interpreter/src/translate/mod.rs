@@ -2,6 +2,7 @@
 //! which it then also inlines calls and folds constants.
 
 mod assembler;
+mod balance;
 mod blocks;
 mod bytecodes;
 mod calls;
@@ -93,6 +94,8 @@ struct Translator<'t> {
     /// Whether every reference variable is cleared on entry and shown to the collector throughout.
     is_cautious: bool,
     has_handlers: bool,
+    /// As in [`Code::checks_monitors`].
+    checks_monitors: bool,
     scope: Scope,
     assembler: Assembler,
     registers: Registers,
@@ -158,6 +161,9 @@ impl<'t> Translator<'t> {
             plan,
             is_cautious: is_cautious || scope.outline.has_subroutines,
             has_handlers: code.handlers().len() > 0,
+            checks_monitors: scope.outline.has_monitors
+                && !method.class.is_trusted
+                && !balance::is_balanced(&code, &scope.outline),
             scope,
             assembler,
             registers,
@@ -241,7 +247,7 @@ impl<'t> Translator<'t> {
         }
         self.references.insert(lock);
         self.lock_register = Some(lock);
-        self.emit(objects::monitor_enter(Input::Register(lock)), Risk::Collects);
+        self.emit(objects::monitor_enter(Input::Register(lock), self.checks_monitors), Risk::Collects);
     }
 
     /// Also gives every variable its registers now, so that no call's frame overlaps one that is used later.
@@ -271,7 +277,7 @@ impl<'t> Translator<'t> {
         let lock = self.lock_register.map(|register| LocalRegister { local: LOCK, register, is_reference: true });
         let locals: Vec<LocalRegister> =
             self.registers.locals().chain(lock).take_while(|_| outline.has_loops).collect();
-        let is_simple = !outline.has_loops && !outline.has_subroutines && !self.has_handlers;
+        let is_simple = !outline.has_loops && !outline.has_subroutines && !self.has_handlers && !outline.has_monitors;
         // Natives find the access control context and the scoped values in the frames of these methods.
         let is_inspected =
             self.method.class.loader.is_boot() && matches!(self.method.name(), b"executePrivileged" | b"runWith");
@@ -286,6 +292,7 @@ impl<'t> Translator<'t> {
             loop_headers: arena.collect(self.loop_headers.iter().map(header)),
             locals: arena.copy(&locals),
             lock_register: self.lock_register.unwrap_or(0),
+            checks_monitors: self.checks_monitors,
             newer: Default::default(),
             generation: self.plan.generation,
             is_inlinable: is_only_bytecode && is_simple && !is_inspected && lock.is_none(),

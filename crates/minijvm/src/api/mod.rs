@@ -1,6 +1,5 @@
 //! The embedding API. No local handle or running thread is ever exposed, so it is safe however it is used.
 
-mod choices;
 mod closures;
 mod error;
 mod handles;

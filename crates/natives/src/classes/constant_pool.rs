@@ -94,7 +94,7 @@ fn constant_pool(thread: &Thread, class: ClassRef) -> Throws<Option<Object>> {
 }
 
 fn checked_index(class: ClassRef, index: i32) -> Throws<u16> {
-    let index = u16::try_from(index).ok().filter(|&index| (1..class.pool().len()).contains(&index.into()));
+    let index = u16::try_from(index).ok().filter(|&index| usize::from(index) < class.pool().len());
     index.map_or_else(|| throw(ILLEGAL_ARGUMENT, "Constant pool index out of bounds"), Ok)
 }
 

@@ -92,7 +92,7 @@ fn record_components(thread: &Thread, class: ClassRef) -> Throws<Option<Object>>
     let make = |component: RecordComponent| {
         let (name, descriptor) = (pool.utf8(component.name_index), pool.utf8(component.descriptor_index));
         let attributes = Some(pool.attributes(component.attributes));
-        let accessor = class.look_up_method(name, &[b"()", descriptor].concat());
+        let accessor = class.declared_method(name, &[b"()", descriptor].concat()).filter(|it| !it.is_static());
         let object = instantiate(thread, component_class)?;
         CLASS.set(object, Some(class.mirror()));
         NAME.set(object, Some(thread.intern_mutf8(name)?));

@@ -6,14 +6,14 @@
 use std::sync::atomic::{Ordering, fence};
 
 use class_loader::{
-    Resolver, box_value, constrain_field, is_instance, link, reflect, resolve_field, resolve_method, select_special,
-    settings, uses,
+    Resolver, box_value, constrain_field, is_instance, link, reflect, resolve_field, resolve_method,
+    select_for_special_handle, settings, uses,
 };
 use heap::{Array, Object};
 use method_area::injected::{MEMBER_NAME_FIELD_OFFSET, MEMBER_NAME_METHOD};
 use method_area::{Annotation, Class, ClassRef, Dispatch, FieldRef, MethodRef, globals, known_fields};
 use parser::mutf8;
-use thread::exception::{INCOMPATIBLE_CHANGE, INTERNAL, LINKAGE, NO_SUCH_FIELD, NO_SUCH_METHOD, UNSUPPORTED_OPERATION};
+use thread::exception::{INTERNAL, LINKAGE, NO_SUCH_FIELD, NO_SUCH_METHOD, UNSUPPORTED_OPERATION};
 use thread::{Thread, Throws, Value, strings, throw};
 
 use crate::registry::{Natives, natives};
@@ -144,7 +144,7 @@ pub fn set_method(member: Object, named: ClassRef, method: MethodRef, may_dispat
     };
     FLAGS.set(member, method_flags(method) | kind << KIND_SHIFT);
     CLASS.set(member, Some(class.mirror()));
-    MEMBER_NAME_METHOD.set(member, Some(method));
+    MEMBER_NAME_METHOD.set(member, Some(if kind == INVOKE_VIRTUAL { named.as_inherited(method) } else { method }));
 }
 
 /// Fills in `member` from a `Field`, `Method` or `Constructor`. Signature-polymorphic methods are left to the library.
@@ -241,13 +241,7 @@ impl Reference {
         }
         uses::check_method_for(call, method)?;
         if kind == INVOKE_SPECIAL && !method.is_method_handle_intrinsic() {
-            let current = caller.unwrap_or(named);
-            if named.is_interface() && current != named && !current.interfaces.contains(&named) {
-                let message =
-                    format!("Interface method reference: '{method}', is in an indirect superinterface of {current}");
-                return throw(INCOMPATIBLE_CHANGE, message);
-            }
-            method = select_special(current, named, method)?;
+            method = select_for_special_handle(caller.unwrap_or(named), named, method)?;
         }
         set_method(member, named, method, !matches!(kind, INVOKE_SPECIAL | NEW_INVOKE_SPECIAL));
         Ok(())

@@ -4,7 +4,6 @@ use class_loader::access::nest_host;
 use class_loader::{Resolver, is_instance, reflect};
 use heap::Object;
 use method_area::{ClassRef, globals};
-use parser::InnerClass;
 use thread::exception::INCOMPATIBLE_CHANGE;
 use thread::{Thread, Throws, throw};
 
@@ -27,10 +26,6 @@ pub static NATIVES: &[Natives] = natives! {
     }
 };
 
-fn inner_classes(class: ClassRef) -> impl Iterator<Item = InnerClass> {
-    class.attributes().into_iter().flat_map(|attributes| attributes.inner_classes()).filter(|row| row.inner != 0)
-}
-
 /// Whether entry `index` of `holder`'s pool is `class`. Only an entry with the right name is resolved.
 fn refers_to(thread: &Thread, holder: ClassRef, index: u16, class: ClassRef) -> Throws<bool> {
     if index == holder.this_index {
@@ -43,7 +38,7 @@ fn refers_to(thread: &Thread, holder: ClassRef, index: u16, class: ClassRef) -> 
 
 fn declared_classes(thread: &Thread, class: ClassRef) -> Throws<Object> {
     let mut members = Vec::new();
-    for row in inner_classes(class) {
+    for row in class.inner_classes() {
         if refers_to(thread, class, row.outer, class)? {
             members.push(Resolver::new(thread, class).class(row.inner)?);
         }
@@ -58,7 +53,7 @@ fn declaring_class(thread: &Thread, class: ClassRef) -> Throws<Option<ClassRef>>
     let enclosing = || Some(class.attributes()?.enclosing_method()?.0);
     let Some(index) = is_member.then_some(own.outer).or_else(enclosing) else { return Ok(None) };
     let outer = Resolver::new(thread, class).class(index)?;
-    for row in inner_classes(outer) {
+    for row in outer.inner_classes() {
         let has_same_role = if is_member { refers_to(thread, outer, row.outer, outer)? } else { row.outer == 0 };
         if has_same_role && refers_to(thread, outer, row.inner, class)? {
             return Ok(is_member.then_some(outer));

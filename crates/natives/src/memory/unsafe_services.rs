@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use class_loader::reflect::field_of;
-use class_loader::{initialize, instantiate};
+use class_loader::{assign_constants, initialize, instantiate};
 use heap::{ARRAY_BASE, Array, Object};
 use method_area::{ClassRef, FieldRef, globals};
 use thread::exception::{ILLEGAL_ARGUMENT, INSTANTIATION_EXCEPTION, INTERNAL, NO_CLASS_DEF};
@@ -16,8 +16,8 @@ use crate::runtime::thread_life::running_thread;
 pub static NATIVES: &[Natives] = natives! {
     "jdk/internal/misc/Unsafe" {
         "registerNatives" => |_: &Thread| (),
-        "objectFieldOffset0" => |_: &Thread, _: Object, it: Object| field(it, false).map(|it| i64::from(it.offset)),
-        "staticFieldOffset0" => |_: &Thread, _: Object, it: Object| field(it, true).map(|it| i64::from(it.offset)),
+        "objectFieldOffset0" => |thread: &Thread, _: Object, it: Object| offset(thread, field(it, false)?),
+        "staticFieldOffset0" => |thread: &Thread, _: Object, it: Object| offset(thread, field(it, true)?),
         "staticFieldBase0" => |_: &Thread, _: Object, it: Object| field(it, true).map(|it| it.class),
         "objectFieldOffset1" => offset_of_named_field,
         "arrayBaseOffset0" => |_: &Thread, _: Object, class: ClassRef| element_size(class).map(|_| ARRAY_BASE as i32),
@@ -38,10 +38,18 @@ fn field(reflected: Object, is_static: bool) -> Throws<FieldRef> {
     if field.is_static() == is_static { Ok(field) } else { Err(Exception::bare(ILLEGAL_ARGUMENT)) }
 }
 
-fn offset_of_named_field(_: &Thread, _: Object, class: ClassRef, name: Object) -> Throws<i64> {
+/// With a static field's offset, a program can read it before its class is initialised.
+fn offset(thread: &Thread, field: FieldRef) -> Throws<i64> {
+    if field.is_static() {
+        assign_constants(thread, field.class)?;
+    }
+    Ok(field.offset.into())
+}
+
+fn offset_of_named_field(thread: &Thread, _: Object, class: ClassRef, name: Object) -> Throws<i64> {
     let name = strings::to_mutf8(name);
     let field = class.fields().find(|field| field.name() == name);
-    field.map(|field| field.offset.into()).ok_or_else(|| Exception::bare(INTERNAL))
+    offset(thread, field.ok_or_else(|| Exception::bare(INTERNAL))?)
 }
 
 fn element_size(class: ClassRef) -> Throws<i32> {

@@ -2,11 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use class_loader::call_static;
 use heap::Object;
 use method_area::Class;
 use thread::exception::{CLONE_NOT_SUPPORTED, ILLEGAL_ARGUMENT};
-use thread::{Thread, Throws, args, throw};
+use thread::{Thread, Throws, throw};
 
 use crate::registry::{Natives, natives};
 
@@ -28,9 +27,7 @@ fn clone(thread: &Thread, this: Object) -> Throws<Object> {
         return throw(CLONE_NOT_SUPPORTED, class.to_string());
     }
     let copy = thread.duplicate(this)?;
-    if class.has_finalizer && class_loader::settings().finalization {
-        call_static(thread, "java/lang/ref/Finalizer", "register", "(Ljava/lang/Object;)V", args![copy])?;
-    }
+    class_loader::register_finalizer(thread, copy)?;
     Ok(copy)
 }
 

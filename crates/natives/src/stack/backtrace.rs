@@ -7,6 +7,7 @@
 use class_loader::witness;
 use heap::{Array, Object, Ptr};
 use method_area::{Class, ClassRef, MethodRef, globals, known_fields};
+use thread::exception::BACKTRACE;
 use thread::exception::INDEX_OUT_OF_BOUNDS;
 use thread::{Activation, Exception, Thread, Throws};
 
@@ -27,7 +28,7 @@ pub static NATIVES: &[Natives] = natives! {
 };
 
 known_fields! {
-    "java/lang/Throwable" { BACKTRACE: "backtrace" Option<Object>, DEPTH: "depth" i32 }
+    "java/lang/Throwable" { DEPTH: "depth" i32 }
 }
 
 /// Marks the first frame if the exception arose in a hidden frame above it.

@@ -26,8 +26,10 @@ pub fn explain(Activation { method, bci }: Activation) -> Option<String> {
     // Whatever the instruction, the reference that it needs is its deepest operand.
     let depth = stack_effect(pool, instruction)?.0 - 1;
     let sources = Sources { method, code, states: analyze(pool, &code, bci), parts_left: Cell::new(MAX_PARTS) };
-    let Some(expression) = sources.expression(bci, depth, MAX_LINKS) else { return Some(action) };
-    let is_call = matches!(sources.source(bci, depth), Some((_, Instruction::Invoke(..))));
+    let Some((_, source)) = sources.source(bci, depth) else { return Some(action) };
+    // HotSpot breaks off just so, for a dynamic constant or call site.
+    let Some(expression) = sources.expression(bci, depth, MAX_LINKS) else { return Some(action + " because \"") };
+    let is_call = matches!(source, Instruction::Invoke(..));
     Some(format!("{action} because {}\"{expression}\" is null", if is_call { "the return value of " } else { "" }))
 }
 
@@ -112,8 +114,8 @@ impl Sources {
                 self.local(source, local, self.states[&bci].is_untouched(local))
             }
             ArrayLoad(Element::Int | Element::Reference) => {
-                let part = |depth, links| self.expression(source, depth, links).unwrap_or("...".into());
-                format!("{}[{}]", part(1, fewer_links), part(0, links))
+                let array = self.expression(source, 1, fewer_links).unwrap_or("<array>".into());
+                format!("{array}[{}]", self.expression(source, 0, links).unwrap_or("...".into()))
             }
             GetStatic(index) => qualified_name(pool, index),
             GetField(index) => {

@@ -9,8 +9,10 @@ use method_area::{Annotation, Class, ClassRef, globals, injected, known_fields};
 use thread::exception::{INTERNAL, UNSUPPORTED_OPERATION};
 use thread::{Activation, Exception, Thread, Throws, Value, args, strings, throw};
 
+use super::backtrace::is_shown;
 use super::element;
 use crate::classes::method_handles::{method_flags, set_method};
+use crate::fast_paths::reflection::usual_frame;
 use crate::registry::{Natives, natives};
 
 type Buffer = Array<Option<Object>>;
@@ -73,7 +75,7 @@ fn is_walker(class: ClassRef) -> bool {
 fn walk(thread: &Thread, walker: Object, skip: i32, batch: Batch) -> Throws<Value> {
     let shows_hidden = batch.mode & SHOW_HIDDEN_FRAMES != 0;
     let activations = thread.activations().skip_while(|it| is_walker(it.method.class)).skip(skip as usize);
-    let mut activations = activations.filter(move |it| shows_hidden || !it.method.is_hidden()).peekable();
+    let mut activations = activations.filter(move |it| shows_hidden || is_shown(it.method)).peekable();
     let asker = activations.peek().map(|it| it.method).filter(|_| batch.mode & GET_CALLER_CLASS != 0);
     if let Some(method) = asker.filter(|method| method.has(Annotation::CallerSensitive)) {
         let message = format!("StackWalker::getCallerClass called from @CallerSensitive {method} method");
@@ -109,6 +111,7 @@ impl Batch {
         let activations = activations.ok_or_else(|| Exception::new(INTERNAL, "doStackWalk: corrupted buffers"))?;
         for (index, &activation) in indices.zip(&activations) {
             let _scope = thread.scope();
+            let activation = usual_frame(thread, activation).unwrap_or(activation);
             if self.mode & CLASSES_ONLY != 0 && settings().jdk_feature <= 21 {
                 self.buffer.set(index, Some(activation.method.class.mirror()));
             } else if let Some(info) = self.buffer.get(index) {
