@@ -27,6 +27,7 @@ public class Sample {
 
     static native long scale(int value, double factor);
     static native String late();
+    static native String changing();
     static native int wrongType();
     static native int factorial(int n);
     static native void broken(boolean panic);
@@ -54,6 +55,16 @@ public class Sample {
 
         @Override
         String greet() { return "Good day"; }
+    }
+
+    static class French {
+        static String greet() { return "Bonjour"; }
+    }
+
+    static class German {
+        static String other() { return "Hallo"; }
+
+        static String greet() { return "Guten Tag"; }
     }
 
     static class Lazy {

@@ -100,8 +100,7 @@ fn constrain_overriding(class: ClassRef) -> Throws<()> {
     for ancestor in class.ancestry().filter(|it| it.loader != class.loader && it.superclass.is_some()) {
         for method in class.methods().filter(is_constrained) {
             let overridden = ancestor.declared_method(method.name(), method.descriptor());
-            // The ancestor has another loader, so its package-private methods are in another run-time package.
-            let is_overridable = |it: &MethodRef| can_override(it) && (it.is_public() || it.is_protected());
+            let is_overridable = |it: &MethodRef| it.can_be_overridden_in(class.package);
             overridden.filter(is_overridable).map_or(Ok(()), |overridden| constrain(class, method, overridden))?;
         }
     }
@@ -128,7 +127,8 @@ fn constrain(class: ClassRef, selected: MethodRef, overridden: MethodRef) -> Thr
     let [our_loader, their_loader] = [ours.loader, theirs.loader].map(describe::loader);
     let [our_place, their_place] = [ours, theirs].map(describe::place_with_parent);
     let (name, kind) = (describe::dotted(name), describe::kind(ours));
-    let message = if theirs.is_interface() {
+    let is_newly_implemented = theirs.is_interface() && !class.superclass.is_some_and(|it| it.is_subtype_of(theirs));
+    let message = if is_newly_implemented {
         format!(
             "loader constraint violation in interface itable initialization for class {class}: when selecting method \
              '{overridden}' the class loader {their_loader} for super interface {theirs}, and the class loader \

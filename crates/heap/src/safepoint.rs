@@ -34,9 +34,11 @@ fn membarrier(command: libc::c_int) -> bool {
     unsafe { libc::syscall(libc::SYS_membarrier, command, 0, 0) == 0 }
 }
 
-/// Call this before the process has a second thread, or not at all: after that it takes milliseconds.
+/// Makes entering and leaving the VM cheaper. Once the process has a second thread this takes milliseconds.
 pub fn let_kernel_fence() {
-    KERNEL_FENCES.store(membarrier(libc::MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED), Relaxed);
+    let agrees = membarrier(libc::MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
+    let _between_stops = TURN.lock();
+    KERNEL_FENCES.store(agrees, Relaxed);
 }
 
 pub(crate) fn join(mutator: &'static Mutator) {

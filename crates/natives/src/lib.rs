@@ -12,6 +12,7 @@ pub mod runtime;
 pub mod stack;
 
 pub use classes::conversions::widen;
+pub use classes::names::find_known;
 use interpreter::Native;
 pub use loading::deferred::CLASSES as DEFERRED_CLASSES;
 use method_area::MethodRef;

@@ -70,7 +70,8 @@ pub fn to_mutf8(string: Object) -> Vec<u8> {
 
 /// With U+FFFD for any unpaired surrogate.
 pub fn to_string(string: Object) -> String {
-    String::from_utf16_lossy(&to_utf16(string))
+    let ascii = with_bytes(string, |bytes, is_latin1| (is_latin1 && bytes.is_ascii()).then(|| bytes.to_vec()));
+    ascii.and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or_else(|| String::from_utf16_lossy(&to_utf16(string)))
 }
 
 impl Thread {

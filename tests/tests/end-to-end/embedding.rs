@@ -157,6 +157,48 @@ fn exceptions() -> Result<()> {
 }
 
 #[test]
+fn a_repeated_call_follows_its_arguments() -> Result<()> {
+    let (list, object) = (VM.for_name("java.util.List")?.call::<Object>("of", ())?, sample().new_instance(("a",))?);
+    for _ in 0..2 {
+        let kinds = [&list, &object].map(|it| sample().call::<String>("kind", (it,)).unwrap());
+        assert_eq!(kinds, ["List", "Object"]);
+        assert_eq!(sample().call::<String>("kind", (1i16,))?, "int");
+        assert_eq!(sample().call::<String>("kind", (1f32,))?, "double");
+        assert_eq!(VM.for_name("java.lang.Math")?.call::<f64>("sqrt", (9,))?, 3.0);
+        let boxed: Object = sample().call("same", (true,))?;
+        assert!(boxed.is_same(&VM.for_name("java.lang.Boolean")?.field("TRUE")?)?);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_class_does_not_inherit_the_calls_of_an_unloaded_one() -> Result<()> {
+    let platform: minijvm::ClassLoader = VM.system_loader().as_object().call("getParent", ())?;
+    for round in 0..6 {
+        let (name, greeting) = [("Sample$French", "Bonjour"), ("Sample$German", "Guten Tag")][round % 2];
+        let loader = platform.new_child([compile("embedding")])?;
+        assert_eq!(loader.for_name(name)?.call::<String>("greet", ())?, greeting);
+        drop(loader);
+        VM.for_name("java.lang.System")?.call::<()>("gc", ())?;
+    }
+    Ok(())
+}
+
+#[test]
+fn a_closure_can_be_replaced_while_it_runs() -> Result<()> {
+    let (sender, receiver) = mpsc::channel::<()>();
+    sample().register_native("changing", move || {
+        sample().register_native("changing", || Ok("second"))?;
+        sender.send(()).unwrap();
+        Ok("first")
+    })?;
+    let call = || sample().call::<String>("changing", ()).unwrap();
+    assert_eq!([call(), call(), thread::spawn(call).join().unwrap()], ["first", "second", "second"]);
+    assert_eq!(receiver.try_recv(), Ok(()));
+    Ok(())
+}
+
+#[test]
 fn closures() -> Result<()> {
     let class = sample();
     class.register_native("scale", |value: i32, factor: f64| Ok((f64::from(value) * factor) as i32))?;

@@ -1,13 +1,17 @@
 //! Rust closures as the bodies of `native` methods.
 
-use std::collections::BTreeMap;
+use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
+use std::rc::Rc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use class_loader::load_type;
-use interpreter::Native;
-use method_area::MethodRef;
-use parking_lot::RwLock;
+use hashbrown::HashMap;
+use interpreter::{Arguments, Native};
+use method_area::{ClassRef, MethodRef};
+use parking_lot::Mutex;
 use parser::descriptor;
 use thread::exception::{ILLEGAL_ARGUMENT, NO_SUCH_METHOD};
 use thread::{Thread, Throws, throw};
@@ -16,10 +20,20 @@ use super::threads::{enter, leave};
 use super::values::{Typed, converted, for_each_arity};
 use super::{Class, Error, FromJava, Result, ToJava, members};
 
-type Body = dyn Fn(&Thread, &[Typed]) -> Throws<Typed> + Send + Sync;
+type Body = dyn Fn(&Thread, Arguments) -> Throws<Option<u64>> + Send + Sync;
 
-/// By the method's offset, which is not used again because the class is held too.
-static BODIES: RwLock<BTreeMap<u32, (Arc<Body>, Class)>> = RwLock::new(BTreeMap::new());
+/// Each body holds its class, so no other method takes the place of a key.
+type Bodies = Arc<HashMap<MethodRef, Arc<Body>>>;
+
+static BODIES: LazyLock<Mutex<Bodies>> = LazyLock::new(Mutex::default);
+/// Older bodies that threads have let go of. Dropping one may run the embedder's code, so that is left to `register`.
+static RETIRED: Mutex<Vec<Bodies>> = Mutex::new(Vec::new());
+static REGISTRATIONS: AtomicUsize = AtomicUsize::new(0);
+
+thread_local! {
+    /// The bodies after that many registrations. With this a call writes nothing that threads share.
+    static SEEN: RefCell<Option<(usize, Rc<Snapshot>)>> = const { RefCell::new(None) };
+}
 
 /// A closure that takes up to ten [`FromJava`] values, and returns a [`Result`] of a [`ToJava`] value.
 /// `Signature` is always inferred.
@@ -28,7 +42,24 @@ pub trait NativeClosure<Signature>: Send + Sync + 'static {
     const ARITY: usize;
 
     #[doc(hidden)]
-    fn run(&self, thread: &Thread, arguments: &[Typed]) -> Throws<Typed>;
+    fn run(&self, thread: &Thread, passed: Passed) -> Throws<Typed>;
+}
+
+/// The arguments of a call, and the first letter of the type of each.
+pub struct Passed<'a> {
+    arguments: Arguments,
+    letters: &'a [u8],
+}
+
+impl Passed<'_> {
+    #[inline(always)]
+    fn get<T: FromJava>(&self, thread: &Thread, index: usize) -> Throws<T> {
+        let letter = self.letters[index];
+        // SAFETY: the method has an argument of this type here.
+        let read = |letter| Typed::new(letter, unsafe { self.arguments.get(index, letter) });
+        // With a constant letter, the usual case needs no conversion at all.
+        if letter == T::LETTER { T::from_java(thread, read(T::LETTER)) } else { T::from_java(thread, read(letter)) }
+    }
 }
 
 macro_rules! closure {
@@ -39,8 +70,9 @@ macro_rules! closure {
         {
             const ARITY: usize = <[usize]>::len(&[$($index),*]);
 
-            fn run(&self, thread: &Thread, _arguments: &[Typed]) -> Throws<Typed> {
-                let _converted = ($($type::from_java(thread, _arguments[$index])?,)*);
+            #[inline]
+            fn run(&self, thread: &Thread, _passed: Passed) -> Throws<Typed> {
+                let _converted = ($(_passed.get::<$type>(thread, $index)?,)*);
                 run_outside(thread, || self($(_converted.$index),*))?.to_java(thread)
             }
         }
@@ -48,6 +80,7 @@ macro_rules! closure {
 }
 for_each_arity!(closure);
 
+#[inline]
 fn run_outside<R>(thread: &Thread, closure: impl FnOnce() -> Result<R>) -> Throws<R> {
     // A panic must not unwind through Java frames. Its payload is the embedder's to drop, too.
     let caught = || {
@@ -63,9 +96,28 @@ fn run_outside<R>(thread: &Thread, closure: impl FnOnce() -> Result<R>) -> Throw
 
 pub fn register<Signature, C: NativeClosure<Signature>>(class: &Class, name: &str, closure: C) -> Result<()> {
     let method = enter(|_| native_method(class, name, C::ARITY))?;
-    let body: Arc<Body> = Arc::new(move |thread, arguments| closure.run(thread, arguments));
-    // Dropping the closure that was there runs the embedder's code, so the lock is released first.
-    let _replaced = BODIES.write().insert(method.offset(), (body, class.clone()));
+    let (class, letters, result_type) = (class.clone(), Vec::from_iter(letters(method)), OnceLock::<ClassRef>::new());
+    let returned = descriptor::return_type(method.descriptor());
+    let body = move |thread: &Thread, arguments: Arguments| {
+        let result = closure.run(thread, Passed { arguments, letters: &letters })?;
+        if returned == b"V" || returned == [result.letter] {
+            return Ok(Some(result.value.to_bits()));
+        }
+        let wanted = match result_type.get() {
+            Some(&known) => known,
+            None => {
+                load_type(thread, class.record().loader, returned).map(|found| *result_type.get_or_init(|| found))?
+            }
+        };
+        Ok(Some(converted(thread, result, wanted)?.to_bits()))
+    };
+    // Dropping a closure that is replaced runs the embedder's code, so that waits until the lock is released.
+    _ = SEEN.try_with(RefCell::take);
+    let _retired = std::mem::take(&mut *RETIRED.lock());
+    let mut bodies = BODIES.lock();
+    let _replaced = Arc::make_mut(&mut bodies).insert(method, Arc::new(body));
+    REGISTRATIONS.fetch_add(1, Relaxed);
+    drop(bodies);
     Ok(())
 }
 
@@ -102,16 +154,28 @@ pub fn bind(method: MethodRef) -> Option<Native> {
     if method.is_native() && !method.class.loader.is_boot_or_platform() { Some(call) } else { natives::bind(method) }
 }
 
-fn call(thread: &Thread, arguments: interpreter::Arguments) -> Throws<Option<u64>> {
-    let method = arguments.method;
-    let body = BODIES.read().get(&method.offset()).map(|(body, _)| body.clone());
-    let Some(body) = body else { return jni::call_native(thread, arguments) };
-    let values: Vec<Typed> = letters(method).zip(arguments.values()).map(|(it, value)| Typed::new(it, value)).collect();
-    let result = body(thread, &values);
-    // If the closure has been replaced meanwhile, this drops it.
-    leave(thread, || drop(body));
-    match descriptor::return_type(method.descriptor()) {
-        b"V" => result.map(|_| Some(0)),
-        wanted => Ok(Some(converted(thread, result?, load_type(thread, method.class.loader, wanted)?)?.to_bits())),
+fn call(thread: &Thread, arguments: Arguments) -> Throws<Option<u64>> {
+    let is_current = |seen: usize| seen == REGISTRATIONS.load(Relaxed);
+    let seen = SEEN.try_with(|seen| seen.borrow().as_ref().filter(|it| is_current(it.0)).map(|it| it.1.clone()));
+    let snapshot = seen.ok().flatten().unwrap_or_else(look_again);
+    match snapshot.0.as_ref().and_then(|bodies| bodies.get(&arguments.method)) {
+        Some(body) => body(thread, arguments),
+        None => jni::call_native(thread, arguments),
+    }
+}
+
+#[cold]
+fn look_again() -> Rc<Snapshot> {
+    let bodies = BODIES.lock();
+    let snapshot = Rc::new(Snapshot(Some(bodies.clone())));
+    _ = SEEN.try_with(|seen| seen.replace(Some((REGISTRATIONS.load(Relaxed), snapshot.clone()))));
+    snapshot
+}
+
+struct Snapshot(Option<Bodies>);
+
+impl Drop for Snapshot {
+    fn drop(&mut self) {
+        RETIRED.lock().extend(self.0.take().and_then(Arc::into_inner).map(Arc::new));
     }
 }

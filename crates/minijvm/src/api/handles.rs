@@ -4,15 +4,16 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use class_loader::{call_static, call_virtual, initialize, instantiate, invoke, select_virtual};
+use arrayvec::ArrayVec;
+use class_loader::{call_static, call_virtual, initialize, instantiate, invoke};
 use heap::Global;
-use method_area::{ClassRef, MethodRef};
-use parser::descriptor;
+use method_area::{ClassRef, Loader};
 use thread::{Thread, Throws, Value, args};
 
+use super::choices::Question;
 use super::members::{self, Use};
 use super::threads::enter;
-use super::values::Typed;
+use super::values::{MAX_ARGUMENTS, Typed, converted};
 use super::{Arguments, EMBEDDING, FromJava, NativeClosure, Result, ToJava, closures};
 
 /// A Java object that is not null. It stays alive until the last clone of the handle is dropped.
@@ -48,10 +49,14 @@ impl Object {
     /// Calls an instance method. The overload is chosen as for [`Class::call`].
     pub fn call<R: FromJava>(&self, method: &str, arguments: impl Arguments) -> Result<R> {
         enter(|thread| {
-            let arguments = arguments.each_to_java(thread)?;
-            let (method, mut values) = members::choose(thread, self.class, Use::Instance, method, &arguments)?;
-            values.insert(0, self.local().into());
-            finish_call(thread, select_virtual(self.class, method)?, &values)
+            let result = arguments.with_values(thread, |arguments| {
+                call(
+                    thread,
+                    Question { class: self.class, purpose: Use::Instance, name: method, arguments },
+                    Some(self),
+                )
+            });
+            R::from_java(thread, result?)
         })
     }
 
@@ -123,21 +128,20 @@ impl Class {
     /// ```
     pub fn call<R: FromJava>(&self, method: &str, arguments: impl Arguments) -> Result<R> {
         enter(|thread| {
-            let arguments = arguments.each_to_java(thread)?;
-            let (method, values) = members::choose(thread, self.record, Use::Static, method, &arguments)?;
-            initialize(thread, method.class)?;
-            finish_call(thread, method, &values)
+            let result = arguments.with_values(thread, |arguments| {
+                call(thread, Question { class: self.record, purpose: Use::Static, name: method, arguments }, None)
+            });
+            R::from_java(thread, result?)
         })
     }
 
     /// Makes an instance, with the constructor that suits the arguments.
     pub fn new_instance(&self, arguments: impl Arguments) -> Result<Object> {
         enter(|thread| {
-            let arguments = arguments.each_to_java(thread)?;
-            let (constructor, mut values) = members::choose(thread, self.record, Use::New, "<init>", &arguments)?;
-            let object = instantiate(thread, self.record)?;
-            values.insert(0, object.into());
-            invoke(thread, constructor, &values).map(|_| Object::keep(object))
+            let made = arguments.with_values(thread, |arguments| {
+                call(thread, Question { class: self.record, purpose: Use::New, name: "<init>", arguments }, None)
+            });
+            Object::from_java(thread, made?)
         })
     }
 
@@ -176,6 +180,9 @@ impl ClassLoader {
     pub fn for_name(&self, name: &str) -> Result<Class> {
         const DESCRIPTOR: &str = "(Ljava/lang/String;ZLjava/lang/ClassLoader;)Ljava/lang/Class;";
         enter(|thread| {
+            if let Some(class) = natives::find_known(Loader::of(Some(self.0.local())), name.as_bytes()) {
+                return initialize(thread, class).map(|()| Class::keep(class.mirror()));
+            }
             let arguments = args![thread.new_string(name)?, true, self.0.local()];
             let class = call_static(thread, "java/lang/Class", "forName", DESCRIPTOR, arguments)?;
             Class::from_java(thread, Typed::reference(class.object()))
@@ -217,9 +224,21 @@ impl ClassLoader {
     }
 }
 
-fn finish_call<R: FromJava>(thread: &Thread, method: MethodRef, values: &[Value]) -> Throws<R> {
-    let result = invoke(thread, method, values)?;
-    R::from_java(thread, Typed::new(descriptor::return_type(method.descriptor())[0], result))
+/// The result of a constructor is its object.
+fn call(thread: &Thread, question: Question, receiver: Option<&Object>) -> Throws<Typed> {
+    let overload = members::method(thread, question)?;
+    let receiver = match question.purpose {
+        Use::Instance => receiver.map(Object::local),
+        Use::Static => initialize(thread, overload.method.class).map(|()| None)?,
+        Use::New => Some(instantiate(thread, question.class)?),
+    };
+    let mut values = ArrayVec::<Value, { 1 + MAX_ARGUMENTS }>::new();
+    values.extend(receiver.map(Value::from));
+    for (&argument, &parameter) in question.arguments.iter().zip(&overload.parameters) {
+        values.push(if overload.converts { converted(thread, argument, parameter)? } else { argument.value });
+    }
+    let result = invoke(thread, overload.method, &values)?;
+    Ok(if question.purpose == Use::New { Typed::reference(receiver) } else { Typed::new(overload.result, result) })
 }
 
 impl Eq for Class {}

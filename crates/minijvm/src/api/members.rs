@@ -1,13 +1,22 @@
 //! Finding the field that a name means, or the overload that suits some arguments (JLS 15.12.2).
 
-use class_loader::load_type;
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use class_loader::{load_type, select_virtual};
 use method_area::{ClassRef, FieldRef, Member, MethodRef, globals};
 use natives::widen;
 use parser::descriptor;
 use thread::exception::{ILLEGAL_ARGUMENT, NO_SUCH_FIELD, NO_SUCH_METHOD};
 use thread::{Thread, Throws, Value, throw};
 
+use super::choices::{Choices, Question, remembered};
 use super::values::{Boxing, Typed};
+
+thread_local! {
+    static FIELDS: RefCell<Choices<FieldRef>> = RefCell::default();
+    static METHODS: RefCell<Choices<Overload>> = RefCell::default();
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Use {
@@ -30,9 +39,12 @@ fn is_usable(member: &Member, purpose: Use) -> bool {
 }
 
 pub fn field(class: ClassRef, purpose: Use, name: &str) -> Throws<FieldRef> {
-    let mut fields = supertypes(class).flat_map(|class| class.fields());
-    let found = fields.find(|field| field.name() == name.as_bytes() && is_usable(field, purpose));
-    found.map_or_else(|| throw(NO_SUCH_FIELD, format!("{class}.{name}")), Ok)
+    let search = || {
+        let mut fields = supertypes(class).flat_map(|class| class.fields());
+        let found = fields.find(|field| field.name() == name.as_bytes() && is_usable(field, purpose));
+        found.map_or_else(|| throw(NO_SUCH_FIELD, format!("{class}.{name}")), Ok)
+    };
+    remembered(&FIELDS, Question { class, purpose, name, arguments: &[] }, search).map(|field| *field)
 }
 
 /// The methods that `class` declares with a name such as `max`, `max(II)` or `max(II)I`.
@@ -41,14 +53,19 @@ pub fn declared(class: ClassRef, name: &str) -> impl Iterator<Item = MethodRef> 
     class.methods().filter(move |method| method.name() == name && method.descriptor().starts_with(start))
 }
 
-/// The method to call, and the arguments as values of its parameters' types.
-pub fn choose(
-    thread: &Thread,
-    class: ClassRef,
-    purpose: Use,
-    name: &str,
-    arguments: &[Typed],
-) -> Throws<(MethodRef, Vec<Value>)> {
+/// The method to call. That of an instance is the one that its class selects.
+pub fn method(thread: &Thread, question: Question) -> Throws<Rc<Overload>> {
+    remembered(&METHODS, question, || {
+        let mut overload = choose(thread, question)?;
+        if question.purpose == Use::Instance {
+            overload.method = select_virtual(question.class, overload.method)?;
+        }
+        Ok(overload)
+    })
+}
+
+#[cold]
+fn choose(thread: &Thread, Question { class, purpose, name, arguments }: Question) -> Throws<Overload> {
     let passes_on = |supertype: &ClassRef| match purpose {
         Use::Instance => true,
         Use::Static => *supertype == class || !supertype.is_interface(),
@@ -65,7 +82,7 @@ pub fn choose(
             named.iter().filter_map(|&method| Overload::apply(thread, method, arguments, boxing).transpose());
         let mut applicable = applicable.collect::<Throws<Vec<_>>>()?;
         match applicable.iter().position(|it| applicable.iter().all(|other| it.is_as_specific_as(other))) {
-            Some(best) => return Ok((applicable[best].method, applicable.swap_remove(best).values)),
+            Some(best) => return Ok(applicable.swap_remove(best)),
             None if applicable.is_empty() => {}
             None => {
                 let methods = list(applicable.iter().map(|overload| overload.method));
@@ -86,10 +103,13 @@ pub fn list(methods: impl IntoIterator<Item = MethodRef>) -> String {
 }
 
 /// A method that can take the arguments.
-struct Overload {
-    method: MethodRef,
-    parameters: Vec<ClassRef>,
-    values: Vec<Value>,
+pub struct Overload {
+    pub method: MethodRef,
+    pub parameters: Vec<ClassRef>,
+    /// The first letter of the return type.
+    pub result: u8,
+    /// Whether the arguments have to be widened, boxed or unboxed.
+    pub converts: bool,
 }
 
 impl Overload {
@@ -97,12 +117,15 @@ impl Overload {
         if descriptor::parameters(method.descriptor()).count() != arguments.len() {
             return Ok(None);
         }
-        let mut overload = Overload { method, parameters: Vec::new(), values: Vec::new() };
+        let result = descriptor::return_type(method.descriptor())[0];
+        let mut overload = Overload { method, parameters: Vec::new(), result, converts: boxing == Boxing::Allowed };
         for (parameter, argument) in descriptor::parameters(method.descriptor()).zip(arguments) {
             let parameter = load_type(thread, method.class.loader, parameter)?;
-            let Some(value) = argument.convert(thread, parameter, boxing)? else { return Ok(None) };
+            if argument.convert(thread, parameter, boxing)?.is_none() {
+                return Ok(None);
+            }
             overload.parameters.push(parameter);
-            overload.values.push(value);
+            overload.converts |= parameter.is_primitive() && parameter.primitive != argument.letter;
         }
         Ok(Some(overload))
     }

@@ -1,5 +1,6 @@
 //! The embedding API. No local handle or running thread is ever exposed, so it is safe however it is used.
 
+mod choices;
 mod closures;
 mod error;
 mod handles;

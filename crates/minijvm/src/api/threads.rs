@@ -36,6 +36,7 @@ pub fn is_in_vm() -> bool {
 }
 
 /// Runs `action` inside the VM. Its result must hold no local handle.
+#[inline]
 pub fn enter<T>(action: impl FnOnce(&Thread) -> Throws<T>) -> Result<T> {
     let thread = Thread::current().map_or_else(attach, Ok)?;
     thread.mutator.become_running();
@@ -50,6 +51,7 @@ pub fn enter<T>(action: impl FnOnce(&Thread) -> Throws<T>) -> Result<T> {
 }
 
 /// Runs the embedder's `action` from inside the VM.
+#[inline]
 pub fn leave<T>(thread: &Thread, action: impl FnOnce() -> T) -> T {
     IS_IN_EMBEDDER.set(true);
     let result = thread.blocking(action);

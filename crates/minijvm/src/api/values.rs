@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use class_loader::{boot_class, box_value, unbox};
+use class_loader::{unbox, value_of};
 use heap::Array;
 use method_area::{ClassRef, globals};
 use natives::widen;
@@ -53,6 +53,9 @@ pub trait ToJava {
 /// A Rust type that a Java value converts to: see [`ToJava`]. Any value converts to `()`, and null only to that and `None`.
 pub trait FromJava: Sized {
     #[doc(hidden)]
+    const LETTER: u8 = b'L';
+
+    #[doc(hidden)]
     fn from_java(thread: &Thread, value: Typed) -> Throws<Self>;
 
     #[doc(hidden)]
@@ -64,15 +67,21 @@ pub trait FromJava: Sized {
 /// The arguments of a call: a tuple of up to ten [`ToJava`] values, such as `()`, `("one",)` or `(1, &list)`.
 pub trait Arguments {
     #[doc(hidden)]
-    fn each_to_java(&self, thread: &Thread) -> Throws<Vec<Typed>>;
+    fn with_values(&self, thread: &Thread, call: impl FnOnce(&[Typed]) -> Throws<Typed>) -> Throws<Typed>;
 }
+
+pub(super) const MAX_ARGUMENTS: usize = 10;
 
 /// A value, and the first letter of its type's descriptor.
 #[derive(Clone, Copy)]
 pub struct Typed {
-    letter: u8,
+    pub(super) letter: u8,
     pub(super) value: Value,
 }
+
+/// Tells apart the types that values have at run time: the offset of a class, or else a letter. Null has `L`.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Kind(pub u64);
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Boxing {
@@ -81,12 +90,20 @@ pub(super) enum Boxing {
 }
 
 impl Typed {
+    #[inline]
     pub(super) fn new(letter: u8, value: Value) -> Typed {
         Typed { letter, value }
     }
 
+    #[inline]
     pub(super) fn reference(object: Option<heap::Object>) -> Typed {
         Typed::new(b'L', object.into())
+    }
+
+    #[inline]
+    pub(super) fn kind(self) -> Kind {
+        let class = |object| u64::from(method_area::Class::of(object).offset()) << 8;
+        Kind(self.value.object().map_or(self.letter.into(), class))
     }
 
     fn is_null(self) -> bool {
@@ -105,7 +122,7 @@ impl Typed {
             }
             (value, true) => widened((self.letter, value)),
             (_, false) if boxing == Boxing::Forbidden => None,
-            (value, false) => Some(box_value(thread, self.letter, value)?).filter(fits).map(Value::from),
+            (value, false) => Some(value_of(thread, self.letter, value)?).filter(fits).map(Value::from),
         })
     }
 }
@@ -130,8 +147,12 @@ fn mismatch<T>(value: Typed, wanted: &str) -> Throws<T> {
 }
 
 /// The value as an instance of the type that `T` stands for.
+#[inline]
 fn instance<T: ToJava>(thread: &Thread, value: Typed) -> Throws<heap::Object> {
     let class = T::java_type(thread)?;
+    if let Some(object) = value.value.object().filter(|&object| method_area::Class::of(object).is_subtype_of(class)) {
+        return Ok(object);
+    }
     converted(thread, value, class)?.object().map_or_else(|| mismatch(value, &class.to_string()), Ok)
 }
 
@@ -148,6 +169,7 @@ fn elements<T: FromJava>(thread: &Thread, array: heap::Object) -> Throws<Vec<T>>
 macro_rules! primitives {
     ($($type:ty: $letter:literal $register:ty, $from_bits:expr $(, $bulk:ident)?;)*) => {$(
         impl ToJava for $type {
+            #[inline]
             fn to_java(&self, _: &Thread) -> Throws<Typed> {
                 // Java's bytes are signed.
                 let value = Value::from(<$register>::from(*self));
@@ -164,8 +186,12 @@ macro_rules! primitives {
         }
 
         impl FromJava for $type {
+            const LETTER: u8 = $letter;
+
+            #[inline(always)]
             fn from_java(thread: &Thread, value: Typed) -> Throws<Self> {
-                Ok($from_bits(converted(thread, value, Self::java_type(thread)?)?.to_bits()))
+                let value = if value.letter == $letter { value.value } else { converted(thread, value, Self::java_type(thread)?)? };
+                Ok($from_bits(value.to_bits()))
             }
 
             $(fn array_from_java(thread: &Thread, $bulk: heap::Object) -> Throws<Vec<Self>> {
@@ -189,15 +215,15 @@ primitives! {
 
 /// Each row has the Java class, the way to an instance of it, and any way back.
 macro_rules! references {
-    ($($type:ty: $class:literal, |$this:ident, $thread:pat_param| $to_java:expr $(, $from_java:expr)?;)*) => {$(
+    ($($type:ty: $class:expr, |$this:ident, $thread:pat_param| $to_java:expr $(, $from_java:expr)?;)*) => {$(
         impl ToJava for $type {
             fn to_java(&self, $thread: &Thread) -> Throws<Typed> {
                 let $this = self;
                 Ok(Typed::reference(Some($to_java)))
             }
 
-            fn java_type(thread: &Thread) -> Throws<ClassRef> {
-                boot_class(thread, $class)
+            fn java_type(_: &Thread) -> Throws<ClassRef> {
+                Ok($class)
             }
         }
 
@@ -209,11 +235,11 @@ macro_rules! references {
     )*};
 }
 references! {
-    str: "java/lang/String", |text, thread| thread.new_string(text)?;
-    String: "java/lang/String", |text, thread| thread.new_string(text)?, strings::to_string;
-    Object: "java/lang/Object", |object, _| object.local(), Object::keep;
-    Class: "java/lang/Class", |class, _| class.as_object().local(), Class::keep;
-    ClassLoader: "java/lang/ClassLoader", |loader, _| loader.0.local(), |object| ClassLoader(Object::keep(object));
+    str: globals().string(), |text, thread| thread.new_string(text)?;
+    String: globals().string(), |text, thread| thread.new_string(text)?, strings::to_string;
+    Object: globals().object(), |object, _| object.local(), Object::keep;
+    Class: method_area::Class::of(globals().object().mirror()), |class, _| class.as_object().local(), Class::keep;
+    ClassLoader: globals().boot_loader().find(b"java/lang/ClassLoader").expect("loaded at boot"), |loader, _| loader.0.local(), |object| ClassLoader(Object::keep(object));
 }
 
 macro_rules! arrays {
@@ -294,8 +320,9 @@ pub(super) use for_each_arity;
 macro_rules! tuple {
     ($($type:ident $index:tt)*) => {
         impl<$($type: ToJava),*> Arguments for ($($type,)*) {
-            fn each_to_java(&self, _thread: &Thread) -> Throws<Vec<Typed>> {
-                Ok(vec![$(self.$index.to_java(_thread)?),*])
+            #[inline]
+            fn with_values(&self, _thread: &Thread, call: impl FnOnce(&[Typed]) -> Throws<Typed>) -> Throws<Typed> {
+                call(&[$(self.$index.to_java(_thread)?),*])
             }
         }
     };

@@ -65,7 +65,7 @@ fn for_name0(
     caller: Option<ClassRef>,
 ) -> Throws<ClassRef> {
     let loader = Loader::of(loader);
-    let class = match names::find_known(loader, name) {
+    let class = match names::find_known_string(loader, name) {
         Some(class) => class,
         None => load(thread, loader, &names::from_binary_name(name)?, Missing::ClassNotFound)?,
     };

@@ -24,17 +24,20 @@ fn with_slashes(mut name: Vec<u8>) -> Vec<u8> {
 }
 
 /// The class that `loader` has already initiated for a short binary name. One that is found needs no checking.
-pub fn find_known(loader: LoaderRef, name: Object) -> Option<ClassRef> {
-    let mut buffer = [0; 128];
-    let length = strings::with_bytes(name, |bytes, is_latin1| {
-        let mut is_plain = is_latin1;
-        for (place, &byte) in buffer.get_mut(..bytes.len())?.iter_mut().zip(bytes) {
-            is_plain &= byte.is_ascii() & (byte != b'/');
-            *place = if byte == b'.' { b'/' } else { byte };
-        }
-        is_plain.then_some(bytes.len())
-    })?;
-    class_loader::find_loaded(loader, &buffer[..length])
+#[inline]
+pub fn find_known(loader: LoaderRef, name: &[u8]) -> Option<ClassRef> {
+    let (mut buffer, mut is_plain) = ([0; 128], true);
+    let internal = buffer.get_mut(..name.len())?;
+    for (place, &byte) in internal.iter_mut().zip(name) {
+        is_plain &= byte.is_ascii() & (byte != b'/');
+        *place = if byte == b'.' { b'/' } else { byte };
+    }
+    is_plain.then(|| class_loader::find_loaded(loader, internal))?
+}
+
+/// As [`find_known`], for a `String`.
+pub fn find_known_string(loader: LoaderRef, name: Object) -> Option<ClassRef> {
+    strings::with_bytes(name, |bytes, is_latin1| is_latin1.then(|| find_known(loader, bytes))?)
 }
 
 /// The internal form of a name given to `Class.forName`. No loader is asked for a name that is refused here.

@@ -17,14 +17,10 @@ pub static NATIVES: &[Natives] = natives! {
     "java/lang/Shutdown" { "beforeHalt" => |thread: &Thread| announce(thread, Exit::Begins), "halt0" => halt }
 };
 
-struct Life {
-    /// The ids of the live threads that the VM waits for.
-    user_threads: Vec<u32>,
-    /// The status with which an embedded VM has halted.
-    halted: Option<i32>,
-}
-
-static LIFE: Mutex<Life> = Mutex::new(Life { user_threads: Vec::new(), halted: None });
+/// The ids of the live threads that the VM waits for.
+static USER_THREADS: Mutex<Vec<u32>> = Mutex::new(Vec::new());
+/// The status with which an embedded VM has halted.
+static HALTED: OnceLock<i32> = OnceLock::new();
 static CHANGED: Condvar = Condvar::new();
 
 /// How far the VM has come in ending.
@@ -51,23 +47,25 @@ pub fn halt(thread: &Thread, status: i32) -> Throws<()> {
     if !settings().is_embedded {
         std::process::exit(status);
     }
-    LIFE.lock().halted.get_or_insert(status);
+    _ = HALTED.set(status);
+    let _after_any_waiter_has_looked = USER_THREADS.lock();
     CHANGED.notify_all();
     check_not_halted()
 }
 
+#[inline]
 pub fn check_not_halted() -> Throws<()> {
-    LIFE.lock().halted.map_or(Ok(()), |status| Err(Kind::Halt(status).into()))
+    HALTED.get().map_or(Ok(()), |&status| Err(Kind::Halt(status).into()))
 }
 
 pub(super) fn add_user_thread(thread: &Thread) {
-    LIFE.lock().user_threads.push(thread.id);
+    USER_THREADS.lock().push(thread.id);
 }
 
 pub(super) fn remove_user_thread(thread: &Thread) {
-    let mut life = LIFE.lock();
-    life.user_threads.retain(|&id| id != thread.id);
-    if life.user_threads.len() <= 1 {
+    let mut threads = USER_THREADS.lock();
+    threads.retain(|&id| id != thread.id);
+    if threads.len() <= 1 {
         CHANGED.notify_all();
     }
 }
@@ -75,8 +73,8 @@ pub(super) fn remove_user_thread(thread: &Thread) {
 /// Waits until no other thread but daemons is left, or the VM halts.
 pub fn await_last_thread(thread: &Thread) -> Throws<()> {
     let own = thread.id;
-    let goes_on = |life: &mut Life| life.halted.is_none() && life.user_threads.iter().any(|&id| id != own);
-    thread.blocking(|| CHANGED.wait_while(&mut LIFE.lock(), goes_on));
+    let goes_on = |threads: &mut Vec<u32>| HALTED.get().is_none() && threads.iter().any(|&id| id != own);
+    thread.blocking(|| CHANGED.wait_while(&mut USER_THREADS.lock(), goes_on));
     check_not_halted()
 }
 
