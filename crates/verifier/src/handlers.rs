@@ -59,6 +59,10 @@ impl Handlers {
             }
             let rules = &mut verifier.rules;
             let caught = if entry.catch_type == 0 { rules.throwable } else { rules.types.class(entry.catch_type) };
+            // HotSpot loads this now, since there may be no memory for it when the handler is needed.
+            if !inferring && entry.catch_type != 0 && caught == rules.throwable {
+                rules.class_of(caught)?;
+            }
             if !rules.is_assignable(caught, rules.throwable)? {
                 let reason =
                     Reason::Mismatch(Origin::Constant(entry.catch_type, caught), Origin::Rule(rules.throwable));
