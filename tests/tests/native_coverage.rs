@@ -32,7 +32,7 @@ const NOT_SERVED: &[(&str, &str)] = &[
     ("java/lang/Thread.setCurrentThread", CONTINUATIONS),
     ("java/lang/StackStreamFactory$AbstractStackWalker.setContinuation", CONTINUATIONS),
     ("jdk/internal/vm/Continuation.", CONTINUATIONS),
-    ("jdk/internal/foreign/abi/", "the VM says that it has no foreign linker"),
+    ("jdk/internal/foreign/abi/fallback/", "the linker for other processors"),
     ("jdk/internal/invoke/NativeEntryPoint.", "JDK 17's incubating foreign linker"),
     ("jdk/internal/misc/CDS.", ARCHIVE),
     ("java/lang/invoke/LambdaProxyClassArchive.", ARCHIVE),

@@ -10,8 +10,7 @@ use heap::{Ptr, Ref};
 use method_area::{ClassRef, Dispatch, FieldRef, MethodRef, globals};
 use parser::bytecode::{self, Instruction, InvokeKind};
 use parser::{Constant, MemberRef, mutf8};
-use thread::exception::UNSUPPORTED_OPERATION;
-use thread::{Thread, Throws, throw};
+use thread::{Thread, Throws};
 
 use crate::instructions::calls::{self, Callee};
 use crate::instructions::{FIRST, Input, Op, arithmetic, arrays, fields, objects};
@@ -198,6 +197,7 @@ pub fn method_handle_callee(thread: &Thread, intrinsic: MethodRef) -> Throws<Cal
         b"linkToStatic" => Callee::Member { has_receiver: false, selects: false },
         b"linkToSpecial" => Callee::Member { has_receiver: true, selects: false },
         b"linkToVirtual" | b"linkToInterface" => Callee::Member { has_receiver: true, selects: true },
-        _ => throw(UNSUPPORTED_OPERATION, "minijvm does not support calls to foreign functions")?,
+        // `linkToNative` is an ordinary native method.
+        _ => Callee::Static(intrinsic),
     })
 }

@@ -20,6 +20,19 @@ impl From<u64> for Returned {
     }
 }
 
+/// A result in two registers. Each half is a `u64` or an `f64`, which says what kind of register.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Pair<A, B>(A, B);
+
+impl<A: Copy, B: Copy> Pair<A, B> {
+    pub fn bits(self) -> [u64; 2] {
+        const { assert!(size_of::<A>() == 8 && size_of::<B>() == 8) };
+        // SAFETY: it is two numbers of that size.
+        unsafe { std::mem::transmute_copy(&self) }
+    }
+}
+
 /// Calls a function that needs only the integer registers. It overlooks those that it has no parameter for.
 ///
 /// # Safety
@@ -55,6 +68,11 @@ impl Call {
         Self::place(&mut self.floats, &mut self.float_count, &mut self.overflow, bits);
     }
 
+    /// Adds a word of a structure that is passed in memory, though registers may be left.
+    pub fn push_on_stack(&mut self, bits: u64) {
+        self.overflow.push(bits);
+    }
+
     #[inline(always)]
     fn place(registers: &mut [u64], count: &mut usize, overflow: &mut Vec<u64>, bits: u64) {
         match registers.get_mut(*count) {
@@ -65,12 +83,13 @@ impl Call {
     }
 
     /// # Safety
-    /// `function` is a C function that takes these arguments.
+    /// `function` is a C function that takes these arguments. `R` is [`Returned`] or a [`Pair`].
     #[inline(always)]
-    pub unsafe fn make(&self, function: usize) -> Returned {
+    pub unsafe fn make<R>(&self, function: usize) -> R {
+        type Trampoline<R> = unsafe extern "C" fn(usize, *const u64, *const u64, *const u64, usize) -> R;
         // SAFETY: the caller's promise.
         unsafe {
-            trampoline(
+            std::mem::transmute::<Trampoline<()>, Trampoline<R>>(trampoline)(
                 function,
                 self.integers.as_ptr(),
                 self.floats.as_ptr(),
@@ -81,6 +100,7 @@ impl Call {
     }
 }
 
+/// It leaves the result registers as the function has set them.
 #[unsafe(naked)]
 unsafe extern "C" fn trampoline(
     function: usize,
@@ -88,7 +108,7 @@ unsafe extern "C" fn trampoline(
     floats: *const u64,
     overflow: *const u64,
     overflow_count: usize,
-) -> Returned {
+) {
     naked_asm!(
         ".cfi_startproc",
         "push rbp",
@@ -114,6 +134,8 @@ unsafe extern "C" fn trampoline(
         "mov r8, [rsi + 32]",
         "mov r9, [rsi + 40]",
         "mov rsi, [rsi + 8]",
+        // A variadic function wants an upper bound on the floating-point registers in use.
+        "mov eax, 8",
         "call r11",
         "leave",
         ".cfi_def_cfa rsp, 8",
@@ -194,3 +216,59 @@ macro_rules! variadic {
     }};
 }
 pub(crate) use variadic;
+
+pub const STUB_SIZE: usize = 16;
+
+/// Machine code that takes two words from `distance` bytes after its start: one for `r10`, and where to jump.
+pub fn stub(distance: u32) -> [u8; STUB_SIZE] {
+    // `mov r10, [rip + a]`, `jmp [rip + b]` and padding. Each offset counts from the end of its instruction.
+    let ([a0, a1, a2, a3], [b0, b1, b2, b3]) = ((distance - 7).to_le_bytes(), (distance + 8 - 13).to_le_bytes());
+    [0x4C, 0x8B, 0x15, a0, a1, a2, a3, 0xFF, 0x25, b0, b1, b2, b3, 0xCC, 0xCC, 0xCC]
+}
+
+/// The arguments that C has passed to a function of any signature. The first two of each kind become its results.
+#[repr(C)]
+pub struct Received {
+    pub integers: [u64; INTEGER_REGISTERS],
+    pub floats: [u64; FLOAT_REGISTERS],
+    pub stack: *const u64,
+}
+
+/// The address for a [`stub`] to jump to. It calls `$target` with the stub's first word and a [`Received`].
+macro_rules! receiver {
+    ($target:path) => {{
+        #[unsafe(naked)]
+        unsafe extern "C" fn gather_all() {
+            std::arch::naked_asm!(
+                ".cfi_startproc",
+                "sub rsp, 120",
+                ".cfi_adjust_cfa_offset 120",
+                "mov [rsp], rdi",
+                "mov [rsp + 8], rsi",
+                "mov [rsp + 16], rdx",
+                "mov [rsp + 24], rcx",
+                "mov [rsp + 32], r8",
+                "mov [rsp + 40], r9",
+                ".irp n, 0, 1, 2, 3, 4, 5, 6, 7",
+                r"movq qword ptr [rsp + 48 + 8 * \n], xmm\n",
+                ".endr",
+                "lea rax, [rsp + 128]",
+                "mov [rsp + 112], rax",
+                "mov rdi, r10",
+                "mov rsi, rsp",
+                "call {target}",
+                "mov rax, [rsp]",
+                "mov rdx, [rsp + 8]",
+                "movq xmm0, qword ptr [rsp + 48]",
+                "movq xmm1, qword ptr [rsp + 56]",
+                "add rsp, 120",
+                ".cfi_adjust_cfa_offset -120",
+                "ret",
+                ".cfi_endproc",
+                target = sym $target,
+            )
+        }
+        gather_all as *const ()
+    }};
+}
+pub(crate) use receiver;

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_void};
 use std::mem::ManuallyDrop;
+use std::sync::LazyLock;
 
 use parser::mutf8;
 use thread::{Attachment, Thread};
@@ -89,6 +90,24 @@ extern "C" fn detach(_vm: usize) -> i32 {
             ATTACHED.with(|attached| attached.set(in_use));
             if Thread::current().is_some() { FAILED } else { OK }
         }
+    }
+}
+
+/// Attaches the calling thread as a daemon, if it is not attached, until it ends.
+pub fn attach_for_life() {
+    extern "C" fn at_end(_: *mut c_void) {
+        detach(0);
+    }
+    static KEY: LazyLock<libc::pthread_key_t> = LazyLock::new(|| {
+        let mut key = 0;
+        // SAFETY: it writes only to `key`.
+        assert_eq!(unsafe { libc::pthread_key_create(&mut key, Some(at_end)) }, 0, "no thread-local key is left");
+        key
+    });
+    if Thread::current().is_none() {
+        assert_eq!(attach::<true>(0, &mut 0, None), OK, "cannot attach a thread that calls into Java");
+        // SAFETY: the key is valid. Any value but null has its destructor run.
+        unsafe { libc::pthread_setspecific(*KEY, java_vm()) };
     }
 }
 

@@ -9,6 +9,7 @@
 mod abi;
 mod call;
 mod env;
+pub mod foreign;
 mod functions;
 mod invocation;
 mod library;

@@ -33,6 +33,9 @@ pub fn bind(method: MethodRef) -> Option<Native> {
     if class_loader::bootstraps::is_joiner(method) {
         return Some(fast_paths::concatenation::join);
     }
+    if method.is_method_handle_intrinsic() {
+        return Some(jni::foreign::downcall::link_to_native);
+    }
     let tables = [memory::NATIVES, classes::NATIVES, runtime::NATIVES, stack::NATIVES, libraries::NATIVES];
     Some(tables.into_iter().find_map(find).unwrap_or(jni::call_native))
 }

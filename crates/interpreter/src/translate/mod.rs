@@ -126,7 +126,7 @@ pub fn translate(thread: &Thread, method: MethodRef, plan: &Plan) -> Throws<Ptr<
         return throw(ABSTRACT_METHOD, format!("'{method}'"));
     }
     let _scope = thread.scope();
-    let body = if method.is_method_handle_intrinsic() {
+    let body = if method.is_method_handle_intrinsic() && method.name() != b"linkToNative" {
         Body::Call(Link::Call(linking::method_handle_callee(thread, method)?))
     } else {
         match (crate::settings().bind)(method) {

@@ -31,7 +31,7 @@ unsafe extern "C" fn on_fault(signal: c_int, info: *mut siginfo_t, context: *mut
         let ip = &mut (*context.cast::<ucontext_t>()).uc_mcontext.gregs[libc::REG_RIP as usize];
         let (code, address) = (*ip as usize, (*info).si_addr() as usize);
         let is_data = address.wrapping_sub(code) >= LONGEST_INSTRUCTION && !heap::space::contains(address);
-        // A thread that is in a C function, or in an embedder's code, is not running.
+        // A thread that is in a C function, or in an embedder's code, is not running, outside critical regions.
         if let Some(thread) = Thread::current().filter(|thread| thread.mutator.is_running())
             && (*info).si_code == libc::BUS_ADRERR
             && is_data

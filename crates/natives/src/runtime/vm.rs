@@ -30,7 +30,6 @@ pub static NATIVES: &[Natives] = natives! {
     "jdk/internal/misc/PreviewFeatures" { "isPreviewEnabled" => |_: &Thread| class_loader::settings().preview }
     // Without continuations, the library runs each virtual thread on a thread of its own.
     "jdk/internal/vm/ContinuationSupport" { "isSupported0" => |_: &Thread| false }
-    "jdk/internal/vm/ForeignLinkerSupport" { "isSupported0" => |_: &Thread| false }
     // Without a compiler, the Vector API runs as the plain Java that it is written in.
     "jdk/internal/vm/vector/VectorSupport" {
         "registerNatives" => |_: &Thread| 0_i32,
