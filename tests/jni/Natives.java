@@ -68,7 +68,7 @@ public class Natives {
     static native boolean isCollected();
     static native Object churn();
     static native ByteBuffer buffer(ByteBuffer direct, ByteBuffer heap);
-    static native int[] fromNewThread(Runnable action, boolean daemon);
+    static native int[] fromNewThread(Runnable action, ThreadGroup group, boolean daemon);
     static native Class<?> define(ClassLoader loader, byte[] bytes);
     static native int recurse(int depth);
 
@@ -140,7 +140,10 @@ public class Natives {
         show("reflection", () -> Arrays.stream(reflect()).map(member -> ((Member) member).getName()).toList());
         for (boolean daemon : new boolean[] {false, true}) {
             Thread[] seen = new Thread[1];
-            show("attach", () -> fromNewThread(() -> seen[0] = Thread.currentThread(), daemon));
+            show("attach", () -> fromNewThread(() -> {
+                seen[0] = Thread.currentThread();
+                System.out.println("group: " + seen[0].getThreadGroup().getName());
+            }, daemon ? new ThreadGroup("own") : null, daemon));
             show("attached", () -> Arrays.asList(seen[0].getName(), seen[0].isDaemon(), seen[0].isAlive()));
         }
         show("define", () -> {

@@ -250,12 +250,12 @@ static jweak watched;
 NATIVE(void, watch, jobject object) { watched = J(NewWeakGlobalRef, object); }
 NATIVE(jboolean, isCollected) { return J(IsSameObject, watched, NULL); }
 
-struct job { jobject action; jboolean daemon; jint statuses[5]; };
+struct job { jobject action, group; jboolean daemon; jint statuses[5]; };
 
 static void *work(void *argument) {
     struct job *job = argument;
     JNIEnv *env;
-    JavaVMAttachArgs naming = {JNI_VERSION_1_8, "from C", NULL};
+    JavaVMAttachArgs naming = {JNI_VERSION_1_8, "from C", job->group};
     job->statuses[0] = (*vm)->GetEnv(vm, (void **) &env, JNI_VERSION_1_8);
     job->statuses[1] = (job->daemon ? (*vm)->AttachCurrentThreadAsDaemon : (*vm)->AttachCurrentThread)(vm, (void **) &env, &naming);
     job->statuses[2] = J(FindClass, "Natives") != NULL;
@@ -264,8 +264,8 @@ static void *work(void *argument) {
     return NULL;
 }
 
-NATIVE(jintArray, fromNewThread, jobject action, jboolean daemon) {
-    struct job job = {J(NewGlobalRef, action), daemon};
+NATIVE(jintArray, fromNewThread, jobject action, jobject group, jboolean daemon) {
+    struct job job = {J(NewGlobalRef, action), J(NewGlobalRef, group), daemon};
     pthread_t thread;
     pthread_create(&thread, NULL, work, &job);
     pthread_join(thread, NULL);

@@ -22,6 +22,12 @@ public class Probe {
                     System.gc();
                 }
             }
+            case "remote" -> {
+                var url = new javax.management.remote.JMXServiceURL("service:jmx:rmi:///jndi/rmi://" + args[1] + "/jmxrmi");
+                var beans = javax.management.remote.JMXConnectorFactory.connect(url).getMBeanServerConnection();
+                var pid = beans.getAttribute(new javax.management.ObjectName("java.lang:type=Runtime"), "Pid");
+                System.out.println(pid.equals(ProcessHandle.current().pid()));
+            }
             case "load" -> Class.forName(args[1]);
             case "signal" -> signal(args);
             case "bomb" -> writeBomb(args[1], args[2], Integer.parseInt(args[3]));

@@ -10,6 +10,7 @@ use thread::{Attachment, Thread};
 
 use crate::env::{self, Visit};
 use crate::functions::Table;
+use crate::references::Reference;
 use crate::settings;
 
 const OK: i32 = 0;
@@ -53,6 +54,8 @@ thread_local! {
 struct AttachArguments {
     version: i32,
     name: *const c_char,
+    /// A global reference, or null.
+    group: u64,
 }
 
 /// The VM belongs to the launcher or to the Rust program that embeds it, not to a library.
@@ -62,10 +65,12 @@ extern "C" fn destroy(_vm: usize) -> i32 {
 
 extern "C" fn attach<const DAEMON: bool>(_vm: usize, env: &mut u64, arguments: Option<&AttachArguments>) -> i32 {
     if Thread::current().is_none() {
-        let named = arguments.filter(|arguments| supports(arguments.version) && !arguments.name.is_null());
+        let arguments = arguments.filter(|arguments| supports(arguments.version));
+        let group = arguments.and_then(|arguments| Reference(arguments.group).root());
+        let named = arguments.filter(|arguments| !arguments.name.is_null());
         // SAFETY: the name is a C string.
         let name = named.map(|arguments| mutf8::to_string(unsafe { CStr::from_ptr(arguments.name) }.to_bytes()));
-        let Some(thread) = (settings().attach_thread)(name.as_deref(), DAEMON) else { return FAILED };
+        let Some(thread) = (settings().attach_thread)(group, name.as_deref(), DAEMON) else { return FAILED };
         let visit = Box::<Visit>::default();
         // SAFETY: the box is kept until the thread detaches.
         unsafe { visit.begin(&thread) };

@@ -28,7 +28,7 @@ use thread::{Attachment, Thread, Throws};
 pub struct Settings {
     pub java_home: PathBuf,
     /// Makes the calling OS thread a running Java thread, with a `java.lang.Thread`.
-    pub attach_thread: fn(name: Option<&str>, daemon: bool) -> Option<Attachment>,
+    pub attach_thread: fn(group: Option<&heap::Root>, name: Option<&str>, daemon: bool) -> Option<Attachment>,
     /// Ends the calling thread's life as a Java thread. It is running.
     pub detach_thread: fn(Attachment),
 }

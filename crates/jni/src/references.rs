@@ -58,7 +58,7 @@ impl Reference {
     }
 
     #[inline(always)]
-    fn root(self) -> Option<&'static Root> {
+    pub fn root(self) -> Option<&'static Root> {
         // SAFETY: the reference is null or valid.
         unsafe { ((self.0 & !KIND) as *const Root).as_ref() }
     }

@@ -8,6 +8,8 @@ use natives::runtime::{statics, thread_life};
 use thread::exception::{self, Kind};
 use thread::{Thread, Throws, Value, args};
 
+use crate::options::Options;
+
 const SYSTEM: &str = "java/lang/System";
 const THREAD_GROUP: &str = "java/lang/ThreadGroup";
 
@@ -44,6 +46,14 @@ pub fn boot(thread: &Thread) -> Throws<()> {
 
     // Any security manager, and the system class loader.
     call_static(thread, SYSTEM, "initPhase3", "()V", &[]).map(drop)
+}
+
+/// Starts the JDK's management agent, if the options ask for it.
+pub fn start_agent(thread: &Thread, options: &Options) -> Throws<()> {
+    if options.starts_management_agent() {
+        call_static(thread, "jdk/internal/agent/Agent", "startAgent", "()V", &[])?;
+    }
+    Ok(())
 }
 
 fn initialize_all(thread: &Thread, names: &[&str]) -> Throws<()> {

@@ -69,7 +69,7 @@ fn run_vm(jdk: &Jdk, command_line: &CommandLine) -> String {
     if let Err(error) = inspect(&command_line.options) {
         return error.to_string();
     }
-    if let Err(exception) = boot::boot(&thread) {
+    if let Err(exception) = boot::boot(&thread).and_then(|()| boot::start_agent(&thread, &command_line.options)) {
         report_boot_failure(&thread, exception);
         std::process::exit(1);
     }

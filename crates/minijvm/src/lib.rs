@@ -26,6 +26,7 @@ mod image;
 mod launcher;
 mod main_method;
 mod options;
+mod out_of_memory;
 mod process;
 
 pub use api::{

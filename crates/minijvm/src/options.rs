@@ -37,8 +37,7 @@ pub struct Options {
     pub preview: bool,
     /// Have a `NullPointerException` say what was null.
     pub helpful_null_pointer_messages: bool,
-    /// End the process with status 3 in place of throwing the first `OutOfMemoryError`.
-    pub exit_on_out_of_memory: bool,
+    pub on_out_of_memory: crate::out_of_memory::OnOutOfMemory,
     /// Whether `System.gc` collects.
     pub explicit_gc: bool,
     /// Whether `finalize` methods run.
@@ -102,7 +101,7 @@ impl Default for Options {
             assertion_directives: Vec::new(),
             preview: false,
             helpful_null_pointer_messages: true,
-            exit_on_out_of_memory: false,
+            on_out_of_memory: Default::default(),
             explicit_gc: true,
             finalization: true,
             handle_signals: true,
@@ -121,6 +120,12 @@ impl Default for Options {
 impl Options {
     pub fn property(&self, name: &str) -> Option<&str> {
         self.properties.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
+    }
+
+    /// Whether to start the JDK's agent, which serves the management beans over the network.
+    pub fn starts_management_agent(&self) -> bool {
+        let names = ["com.sun.management.jmxremote.port", "com.sun.management.config.file"];
+        names.iter().any(|name| self.property(name).is_some())
     }
 
     /// Sets a system property, replacing any earlier value.

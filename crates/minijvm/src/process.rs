@@ -84,7 +84,8 @@ pub fn set_up_from(origin: Origin, jdk: &Jdk, options: &Options, host: Host) -> 
     let (max_heap, min_heap) = (max_heap(options), options.initial_heap.unwrap_or(0) as usize);
     heap::start(heap::Settings { max_heap, min_heap, stress: options.gc_stress }, &CollectorRoots);
     heap::VERBOSE.store(options.verbose_gc, Relaxed);
-    thread::EXIT_WHEN_HEAP_IS_FULL.store(options.exit_on_out_of_memory, Relaxed);
+    let on_out_of_memory = options.on_out_of_memory.clone();
+    *thread::WHEN_HEAP_IS_FULL.lock() = Some(Box::new(move || on_out_of_memory.run()));
     class_loader::start(class_loader::Settings {
         jdk_feature: jdk.feature,
         image_bytes,
@@ -122,7 +123,7 @@ pub fn set_up_from(origin: Origin, jdk: &Jdk, options: &Options, host: Host) -> 
     });
     jni::start(jni::Settings {
         java_home: jdk.home.clone(),
-        attach_thread: thread_life::attach,
+        attach_thread: thread_life::attach_into,
         detach_thread: thread_life::detach,
     });
     abort_on_panic(host.is_in_vm);

@@ -1,11 +1,8 @@
 //! Allocating objects and arrays from Rust.
 
-use std::io::Write;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
-
 use heap::{Array, Object, Scalar};
 use method_area::{Class, ClassRef, globals};
+use parking_lot::Mutex;
 
 use crate::exception::{NEGATIVE_ARRAY_SIZE, OUT_OF_MEMORY};
 use crate::{Exception, Thread, Throws, throw};
@@ -22,15 +19,13 @@ macro_rules! elements {
 }
 elements!(u8: b'B', i8: b'B', u16: b'C', i16: b'S', i32: b'I', u32: b'I', i64: b'J', f32: b'F', f64: b'D');
 
-/// `-XX:+ExitOnOutOfMemoryError`: whether a full heap ends the process.
-pub static EXIT_WHEN_HEAP_IS_FULL: AtomicBool = AtomicBool::new(false);
+/// What to do the first time that the heap is full, before the error is thrown.
+pub static WHEN_HEAP_IS_FULL: Mutex<Option<Box<dyn FnOnce() + Send>>> = Mutex::new(None);
 
 #[cold]
 fn heap_is_full() -> Exception {
-    if EXIT_WHEN_HEAP_IS_FULL.load(Relaxed) {
-        _ = writeln!(std::io::stdout(), "Terminating due to java.lang.OutOfMemoryError: Java heap space");
-        std::process::exit(3);
-    }
+    let action = WHEN_HEAP_IS_FULL.lock().take();
+    action.into_iter().for_each(|action| action());
     Exception::new(OUT_OF_MEMORY, "Java heap space")
 }
 

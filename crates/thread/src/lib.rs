@@ -10,8 +10,9 @@ mod pending;
 pub mod strings;
 mod thread;
 mod value;
+mod waits;
 
-pub use allocate::{EXIT_WHEN_HEAP_IS_FULL, Element, MAX_ARRAY_LENGTH};
+pub use allocate::{Element, MAX_ARRAY_LENGTH, WHEN_HEAP_IS_FULL};
 pub use exception::{Exception, Throws, throw};
 pub use frames::{Activation, FRAME_HEADER, Frame, FrameHeader};
 pub use lock_word::thin;
@@ -19,3 +20,4 @@ pub use long_wait::LONG_WAIT_WATCHER;
 pub use monitor::{deflate_idle_monitors, lock_owner};
 pub use thread::{ALLOCATED_BY_THE_DEAD, Attachment, MOST_THREADS, Status, THREADS_CREATED, Thread};
 pub use value::Value;
+pub use waits::{TIMES_WAITS, Waits};

@@ -14,7 +14,7 @@ use method_area::{globals, known_fields};
 use parking_lot::Mutex;
 
 use crate::exception::{INTERRUPTED, STACK_OVERFLOW};
-use crate::{Exception, Frame, Throws, lock_word, throw};
+use crate::{Exception, Frame, Throws, Waits, lock_word, throw};
 
 /// Java stack beyond the limit: only a frame's start is checked, and the largest has 65,536 registers.
 const FRAME_SLACK: usize = 2 * 65_536 * 8;
@@ -66,9 +66,9 @@ pub struct Thread {
     pub awaited: Root,
     /// The kernel's ID for the OS thread, once there is one.
     pub os_id: AtomicI32,
-    /// How often it has had to wait to enter a monitor, and how often for anything else.
-    pub times_blocked: AtomicU64,
-    pub times_waited: AtomicU64,
+    /// Its waits to enter a monitor, and those for anything else.
+    pub blocked: Waits,
+    pub waited: Waits,
     java_stack: Pages,
     native_stack_limit: Cell<usize>,
     is_using_reserve: Cell<bool>,
@@ -139,8 +139,8 @@ impl Thread {
             blocked_on: Root::default(),
             awaited: Root::default(),
             os_id: AtomicI32::new(0),
-            times_blocked: AtomicU64::new(0),
-            times_waited: AtomicU64::new(0),
+            blocked: Waits::default(),
+            waited: Waits::default(),
             java_stack,
             native_stack_limit: Cell::new(0),
             is_using_reserve: Cell::new(false),
@@ -266,8 +266,7 @@ impl Thread {
     pub(crate) fn while_in<R>(&self, status: Status, object: Option<Object>, action: impl FnOnce() -> R) -> R {
         self.blocked_on.set(object.map_or(Ref::NULL, Object::raw));
         self.set_status(status);
-        if status == Status::Blocked { &self.times_blocked } else { &self.times_waited }.fetch_add(1, Relaxed);
-        let result = action();
+        let result = if status == Status::Blocked { &self.blocked } else { &self.waited }.record(action);
         self.set_status(Status::Runnable);
         self.blocked_on.set(Ref::NULL);
         result

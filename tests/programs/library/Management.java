@@ -38,6 +38,13 @@ public class Management {
         show("CPU time", THREADS.getCurrentThreadCpuTime() > before, THREADS.getThreadCpuTime(Long.MAX_VALUE));
         var diagnostics = ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class);
         show("options", diagnostics.getVMOption("MaxHeapSize").getValue(), diagnostics.getVMOption("UseCompressedOops").getValue());
+        var timed = ManagementFactory.getThreadMXBean();
+        for (boolean on : new boolean[] {true, false}) {
+            timed.setThreadContentionMonitoringEnabled(on);
+            Thread.sleep(5);
+            var info = timed.getThreadInfo(Thread.currentThread().getId());
+            show("contention", Math.min(info.getWaitedTime(), 4), Math.min(info.getBlockedTime(), 0));
+        }
         attempt("unknown option", () -> diagnostics.getVMOption("Unknown"));
     }
 

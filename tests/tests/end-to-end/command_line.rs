@@ -234,6 +234,25 @@ fn assertions() {
 }
 
 #[test]
+fn actions_on_a_full_heap() {
+    let folder = Folder::new();
+    folder.put("options", "-Xmx32m '-XX:OnOutOfMemoryError=test %p = $PPID && echo 100%% >> full' Probe allocate 48");
+    assert_eq!(folder.vm("@options").status, Some(1));
+    assert_eq!(folder.vm("-XX:+ExitOnOutOfMemoryError @options").status, Some(3));
+    assert_eq!(folder.vm("-XX:+CrashOnOutOfMemoryError @options").status, None);
+    assert_eq!(fs::read_to_string(folder.0.join("full")).unwrap(), "100%\n".repeat(3));
+}
+
+#[test]
+fn remote_management() {
+    let address = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let settings = [&format!("port={}", address.port()), "host=127.0.0.1", "ssl=false", "authenticate=false"];
+    let options = settings.map(|setting| format!("-Dcom.sun.management.jmxremote.{setting}")).join(" ");
+    let arguments = format!("{options} -Djava.rmi.server.hostname=127.0.0.1 Probe remote {address}");
+    Folder::new().vm(&arguments).assert_prints("true\n", 0);
+}
+
+#[test]
 fn heap_size() {
     let folder = Folder::new();
     folder.vm("-Xmx256m Probe allocate 48").assert_prints("allocated\n", 0);

@@ -76,7 +76,9 @@ impl Builder {
         // The program may have other threads already, and then this is slow.
         _ = std::thread::Builder::new().spawn(heap::let_kernel_fence);
         class_loader::observe(&choices::Unloading);
-        boot::boot(&thread).map_err(|exception| Error::Start(format!("the VM could not boot: {exception:?}")))?;
+        boot::boot(&thread)
+            .and_then(|()| boot::start_agent(&thread, &options))
+            .map_err(|exception| Error::Start(format!("the VM could not boot: {exception:?}")))?;
         threads::keep(thread);
         enter(|thread| {
             let descriptor = "()Ljava/lang/ClassLoader;";

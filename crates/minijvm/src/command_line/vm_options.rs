@@ -32,16 +32,13 @@ const AS_PROPERTY: [(&str, &str); 11] = [
 ];
 
 /// Options by how they start, and what they would need.
-const UNSUPPORTED: [(&str, &str); 13] = [
+const UNSUPPORTED: [(&str, &str); 10] = [
     ("-javaagent", "Java agents"),
     ("-agentlib", "debuggers and other native agents"),
     ("-agentpath", "debuggers and other native agents"),
     ("-Xrun", "debuggers and other native agents"),
-    ("-Dcom.sun.management.jmxremote.port", "the remote management agent"),
     ("-XX:StartFlightRecording", "Flight Recorder"),
-    ("-XX:OnOutOfMemoryError", "running commands on errors"),
     ("-XX:OnError", "running commands on errors"),
-    ("-XX:+CrashOnOutOfMemoryError", "crash dumps; use -XX:+ExitOnOutOfMemoryError"),
     ("-XX:Flags", "HotSpot's option files; use an @file"),
     ("-XX:VMOptionsFile", "HotSpot's option files; use an @file"),
     ("-Xbootclasspath", "replacing the JDK's classes this way; use --patch-module"),
@@ -69,6 +66,9 @@ pub fn read(given: &[String], environment: Environment, notes: &mut String) -> R
     let mut reader = Reader { options: Options::default(), notes, ignore_unrecognized };
     for option in &all {
         reader.take(option)?;
+    }
+    if reader.options.starts_management_agent() {
+        reader.take("--add-modules=jdk.management.agent")?;
     }
     check_heap(&reader.options)?;
     // The classes in a start-up image have no story in this run.
@@ -217,7 +217,9 @@ impl Reader<'_> {
         let on = flag.starts_with('+');
         match flag.split_once('=').unwrap_or((flag.trim_start_matches(['+', '-']), "")) {
             ("ShowCodeDetailsInExceptionMessages", _) => options.helpful_null_pointer_messages = on,
-            ("ExitOnOutOfMemoryError", _) => options.exit_on_out_of_memory = on,
+            ("ExitOnOutOfMemoryError", _) => options.on_out_of_memory.exits = on,
+            ("CrashOnOutOfMemoryError", _) => options.on_out_of_memory.aborts = on,
+            ("OnOutOfMemoryError", commands) => options.on_out_of_memory.commands.push(commands.to_owned()),
             ("DisableExplicitGC", _) => options.explicit_gc = !on,
             ("ReduceSignalUsage", _) => options.handle_signals = !on,
             ("MaxDirectMemorySize", size) => options.max_direct_memory = Some(parse_size(size)?),

@@ -1,5 +1,6 @@
 //! The natives that face the threads, the collector and the process.
 
+mod carriers;
 mod jar_limit;
 pub mod locale;
 pub mod machine;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use class_loader::boot_class;
 use heap::{Array, Object, Ref};
-use method_area::{Class, globals};
+use method_area::globals;
 use thread::exception::UNSUPPORTED_OPERATION;
 use thread::{Exception, Thread, Throws, throw};
 
@@ -68,11 +68,10 @@ pub(super) fn platform_threads(thread: &Thread) -> Throws<Array<Option<Object>>>
 }
 
 pub(super) fn live_platform_threads() -> Vec<Object> {
-    let is_virtual = |object| Class::of(object).name() == b"java/lang/ThreadBuilders$BoundVirtualThread";
     // A thread that is attaching itself has an object before that object's constructor has run.
     let is_live = |object| VM_THREAD.get(object) != 0 && thread_life::has_status(object);
     let objects = Thread::all().into_iter().filter_map(|other| other.java_object());
-    objects.filter(|&object| is_live(object) && !is_virtual(object)).collect()
+    objects.filter(|&object| is_live(object) && !thread_life::is_virtual(object)).collect()
 }
 
 /// Only a thread's own name reaches the operating system, which keeps 15 bytes of it.

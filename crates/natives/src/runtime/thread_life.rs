@@ -1,17 +1,18 @@
 //! The life of a thread: it is started by Java code or attaches itself, runs, and ends.
 
 use std::io::Write;
-use std::sync::OnceLock;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, fence};
+use std::sync::{Arc, OnceLock};
 
 use class_loader::{boot_class, call_virtual, instantiate, invoke, materialize, witness};
-use heap::{Global, Object};
+use heap::{Global, Object, Root};
 use method_area::{Class, KnownField, globals, known_fields};
 use parking_lot::Mutex;
 use thread::exception::OUT_OF_MEMORY;
 use thread::{Attachment, Exception, Status, Thread, Throws, args, strings, throw};
 
+use super::carriers::{self, Carrier};
 use super::{settings, shutdown};
 
 pub(super) const THREAD: &str = "java/lang/Thread";
@@ -49,7 +50,7 @@ static DAEMON: HeldField<bool> = HeldField::new("daemon");
 static STACK_SIZE: HeldField<i64> = HeldField::new("stackSize");
 static STATUS: HeldField<i32> = HeldField::new("threadStatus");
 
-/// The group that attaching threads join.
+/// The group that attaching threads join, unless they name another.
 static MAIN_GROUP: OnceLock<Global> = OnceLock::new();
 
 pub fn set_main_group(group: Object) {
@@ -57,7 +58,7 @@ pub fn set_main_group(group: Object) {
 }
 
 /// The VM's thread for a `java.lang.Thread` that is alive.
-pub fn running_thread(object: Object) -> Option<std::sync::Arc<Thread>> {
+pub fn running_thread(object: Object) -> Option<Arc<Thread>> {
     Thread::with_id(VM_THREAD.get(object) as u32)
 }
 
@@ -72,6 +73,10 @@ pub(super) fn has_status(object: Object) -> bool {
 
 pub(super) fn is_daemon(object: Object) -> bool {
     DAEMON.get(object) == Some(true)
+}
+
+pub(super) fn is_virtual(object: Object) -> bool {
+    Class::of(object).name() == b"java/lang/ThreadBuilders$BoundVirtualThread"
 }
 
 pub fn name_of(object: Object) -> String {
@@ -127,6 +132,12 @@ pub fn start(_: &Thread, object: Object) -> Throws<()> {
             "unable to create native thread: possibly out of memory or process/resource limits reached",
         )
     };
+    if let Some(carrier) = is_virtual(object).then(Carrier::take_idle).flatten() {
+        bind(&carrier.thread, object);
+        carrier.thread.set_status(Status::Runnable);
+        carrier.resume();
+        return Ok(());
+    }
     let stack_size = STACK_SIZE.get(object).filter(|&size| size > 0).map_or(settings().stack_size, |it| it as usize);
     let Ok(started) = Thread::create(java_stack_size(stack_size)) else { return no_thread() };
     bind(&started, object);
@@ -136,7 +147,7 @@ pub fn start(_: &Thread, object: Object) -> Throws<()> {
     }
     let (moved, native_stack) = (started.clone(), native_stack_size(stack_size));
     let builder = std::thread::Builder::new().name(name_of(object).replace('\0', "")).stack_size(native_stack);
-    let spawn = move || builder.spawn(move || run(moved.attach(native_stack))).is_ok();
+    let spawn = move || builder.spawn(move || run(moved, native_stack)).is_ok();
     if HOLDS_NEW_THREADS.load(SeqCst) {
         HELD.lock().push(Box::new(spawn));
     } else if !spawn() {
@@ -149,12 +160,21 @@ pub fn start(_: &Thread, object: Object) -> Throws<()> {
     Ok(())
 }
 
-fn run(thread: Attachment) {
-    let object = thread.java_object().expect("bound when it was started");
-    if let Err(exception) = call_virtual(&thread, object, "run", "()V", &[]) {
-        report_uncaught(&thread, exception);
+fn run(thread: Arc<Thread>, native_stack: usize) {
+    let _attachment = thread.clone().attach(native_stack);
+    loop {
+        let scope = thread.scope();
+        let object = thread.java_object().expect("bound when it was started");
+        if let Err(exception) = call_virtual(&thread, object, "run", "()V", &[]) {
+            report_uncaught(&thread, exception);
+        }
+        end(&thread);
+        let is_carrier = is_virtual(object);
+        drop(scope);
+        if !(is_carrier && carriers::await_work(&thread)) {
+            return;
+        }
     }
-    end(&thread);
 }
 
 /// Gives an exception that has ended the thread's work to its `UncaughtExceptionHandler`.
@@ -196,8 +216,13 @@ pub fn attach_bare() -> std::io::Result<Attachment> {
 
 /// Gives an attached thread a new `java.lang.Thread` in the main group. The VM does not wait for it to end.
 pub fn adopt(thread: &Thread, name: Option<&str>, daemon: bool) -> Throws<()> {
+    adopt_into(thread, None, name, daemon)
+}
+
+fn adopt_into(thread: &Thread, group: Option<&Root>, name: Option<&str>, daemon: bool) -> Throws<()> {
     let _scope = thread.scope();
-    let (class, group) = (boot_class(thread, THREAD)?, MAIN_GROUP.get().expect("made at boot").get());
+    let group = group.and_then(Object::read).unwrap_or_else(|| MAIN_GROUP.get().expect("made at boot").get());
+    let class = boot_class(thread, THREAD)?;
     // The constructor takes the current thread for its parent, so the object must be that already.
     let object = instantiate(thread, class)?;
     bind(thread, object);
@@ -217,10 +242,15 @@ pub fn adopt(thread: &Thread, name: Option<&str>, daemon: bool) -> Throws<()> {
     Ok(())
 }
 
-/// JNI's `AttachCurrentThread`. The thread is running afterwards.
+/// Attaches the calling OS thread in the main group. It is running afterwards.
 pub fn attach(name: Option<&str>, daemon: bool) -> Option<Attachment> {
+    attach_into(None, name, daemon)
+}
+
+/// JNI's `AttachCurrentThread`.
+pub fn attach_into(group: Option<&Root>, name: Option<&str>, daemon: bool) -> Option<Attachment> {
     let thread = attach_bare().ok()?;
-    adopt(&thread, name, daemon).ok()?;
+    adopt_into(&thread, group, name, daemon).ok()?;
     if !daemon {
         shutdown::add_user_thread(&thread);
     }

@@ -53,6 +53,7 @@ fn declare_support(thread: &Thread) -> Throws<()> {
         "objectMonitorUsage",
         "synchronizerUsage",
         "threadAllocatedMemory",
+        "threadContentionMonitoring",
     ];
     let declare = |what| statics::set(thread, "sun/management/VMManagementImpl", &format!("{what}Support"), true);
     supported.into_iter().try_for_each(declare)
@@ -64,11 +65,15 @@ fn start_time(_: &Thread, _: Object) -> i64 {
 }
 
 /// Those of HotSpot's flags that mean something here too. Libraries read them to work out the sizes of objects.
-fn flags() -> [(&'static str, Value); 6] {
+fn flags() -> [(&'static str, Value); 9] {
+    let direct = settings().properties.iter().rfind(|(name, _)| name == "sun.nio.MaxDirectMemorySize");
     [
         ("MaxHeapSize", Value::Long(heap::usage().max as i64)),
         ("ThreadStackSize", Value::Long(settings().stack_size as i64 >> 10)),
         ("ObjectAlignmentInBytes", Value::Long(8)),
+        ("MaxDirectMemorySize", Value::Long(direct.and_then(|(_, size)| size.parse().ok()).unwrap_or(0))),
+        ("CompactStrings", true.into()),
+        ("HeapDumpOnOutOfMemoryError", false.into()),
         ("UseCompressedOops", true.into()),
         ("UseCompressedClassPointers", true.into()),
         ("DisableExplicitGC", (!settings().explicit_gc).into()),

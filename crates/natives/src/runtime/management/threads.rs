@@ -6,7 +6,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use class_loader::{boot_class, construct};
 use heap::{Array, Object};
 use method_area::globals;
-use thread::{ALLOCATED_BY_THE_DEAD, Activation, MOST_THREADS, Status, THREADS_CREATED, Thread, Throws, args};
+use thread::{
+    ALLOCATED_BY_THE_DEAD, Activation, MOST_THREADS, Status, THREADS_CREATED, TIMES_WAITS, Thread, Throws, Waits, args,
+};
 
 use super::locks;
 use crate::registry::{Natives, natives};
@@ -32,7 +34,7 @@ pub static NATIVES: &[Natives] = natives! {
     "sun/management/VMManagementImpl" {
         "isThreadCpuTimeEnabled" => |_: &Thread, _: Object| IS_CPU_TIME_ENABLED.load(Relaxed),
         "isThreadAllocatedMemoryEnabled" => |_: &Thread, _: Object| IS_ALLOCATION_ENABLED.load(Relaxed),
-        "isThreadContentionMonitoringEnabled" => |_: &Thread, _: Object| false,
+        "isThreadContentionMonitoringEnabled" => |_: &Thread, _: Object| TIMES_WAITS.load(Relaxed),
         "getLiveThreadCount" => |_: &Thread, _: Object| live_platform_threads().len() as i32,
         "getDaemonThreadCount" => |_: &Thread, _: Object| {
             live_platform_threads().into_iter().filter(|&object| is_daemon(object)).count() as i32
@@ -44,6 +46,11 @@ pub static NATIVES: &[Natives] = natives! {
         "getThreads" => platform_threads,
         "resetPeakThreadCount0" => |_: &Thread| MOST_THREADS.store(live_platform_threads().len() as u64, Relaxed),
         "setThreadCpuTimeEnabled0" => |_: &Thread, enabled: bool| IS_CPU_TIME_ENABLED.store(enabled, Relaxed),
+        "setThreadContentionMonitoringEnabled0" => |_: &Thread, enabled: bool| TIMES_WAITS.store(enabled, Relaxed),
+        // The library only ever passes 0, for all threads.
+        "resetContentionTimes0" => |_: &Thread, _: i64| {
+            Thread::all().iter().flat_map(|it| [&it.blocked, &it.waited]).for_each(Waits::reset_time)
+        },
         "getThreadTotalCpuTime0" => |thread: &Thread, id: i64| time(thread, id, CPU_CLOCK),
         "getThreadUserCpuTime0" => |thread: &Thread, id: i64| time(thread, id, USER_CLOCK),
         "getThreadTotalCpuTime1" => times::<CPU_CLOCK>,
@@ -106,14 +113,22 @@ fn find_deadlocked(thread: &Thread, only_monitors: bool) -> Throws<Option<Object
     (!stuck.is_empty()).then(|| thread.new_object_array_from(boot_class(thread, THREAD)?, stuck, Ok)).transpose()
 }
 
+fn figures(waits: &Waits) -> (i64, i64) {
+    (
+        waits.count.load(Relaxed) as i64,
+        if TIMES_WAITS.load(Relaxed) { waits.time().as_millis() as i64 } else { UNKNOWN },
+    )
+}
+
 /// What a `ThreadInfo` tells, taken while the world is stopped.
 struct Snapshot {
     object: Object,
     status: i32,
     obstacle: Option<Object>,
     owner: Option<Object>,
-    times_blocked: i64,
-    times_waited: i64,
+    /// Each is a count and a time in milliseconds.
+    blocked: (i64, i64),
+    waited: (i64, i64),
     stack: Vec<Activation>,
     monitors: Vec<(Object, usize)>,
 }
@@ -131,8 +146,8 @@ impl Snapshot {
             status,
             obstacle: obstacle(&thread).filter(|_| is_held_up),
             owner: locks::owner_of_obstacle(&thread).filter(|_| is_held_up),
-            times_blocked: thread.times_blocked.load(Relaxed) as i64,
-            times_waited: thread.times_waited.load(Relaxed) as i64,
+            blocked: figures(&thread.blocked),
+            waited: figures(&thread.waited),
             stack,
             monitors,
         })
@@ -149,10 +164,10 @@ impl Snapshot {
             self.status,
             self.obstacle,
             self.owner,
-            self.times_blocked,
-            UNKNOWN,
-            self.times_waited,
-            UNKNOWN,
+            self.blocked.0,
+            self.blocked.1,
+            self.waited.0,
+            self.waited.1,
             stack_trace_of(thread, &self.stack)?,
             array(monitors)?,
             thread.new_array_from(&depths)?,
