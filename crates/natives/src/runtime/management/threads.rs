@@ -1,11 +1,13 @@
 //! The thread bean: counts, CPU times, and snapshots of threads.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use class_loader::{boot_class, construct};
 use heap::{Array, Object};
 use method_area::globals;
+use parking_lot::Mutex;
 use thread::{
     ALLOCATED_BY_THE_DEAD, Activation, MOST_THREADS, Status, THREADS_CREATED, TIMES_WAITS, Thread, Throws, Waits, args,
 };
@@ -15,7 +17,7 @@ use crate::registry::{Natives, natives};
 use crate::runtime::system::clock;
 use crate::runtime::thread::{live_platform_threads, platform_threads};
 use crate::runtime::thread_dump::{ID, obstacle};
-use crate::runtime::thread_life::{THREAD, is_daemon, running_thread, status_of};
+use crate::runtime::thread_life::{THREAD, VM_THREAD, is_daemon, running_thread, status_of};
 use crate::stack::stack_trace_of;
 
 const THREAD_INFO: &str = "java/lang/management/ThreadInfo";
@@ -58,7 +60,7 @@ pub static NATIVES: &[Natives] = natives! {
         "setThreadAllocatedMemoryEnabled0" => |_: &Thread, enabled: bool| IS_ALLOCATION_ENABLED.store(enabled, Relaxed),
         "getThreadAllocatedMemory0" => |thread: &Thread, id: i64| match id {
             0 => thread.mutator.allocated() as i64,
-            _ => thread.mutator.stop_the_world(|_| allocated(&live_platform_threads(), id)),
+            _ => thread.mutator.stop_the_world(|_| allocated(id)),
         },
         "getThreadAllocatedMemory1" => allocated_by_each,
         "getTotalThreadAllocatedMemory" => allocated_by_all,
@@ -71,14 +73,24 @@ pub static NATIVES: &[Natives] = natives! {
     }
 };
 
-fn with_id(threads: &[Object], id: i64) -> Option<Object> {
-    threads.iter().copied().find(|&object| ID.get(object) == id)
+/// The live platform thread with this `Thread.getId`. Programs ask for each in turn, so the places of all are noted.
+fn with_id(id: i64) -> Option<Object> {
+    static VM_IDS: Mutex<BTreeMap<i64, u32>> = Mutex::new(BTreeMap::new());
+    let find = |vm_ids: &BTreeMap<i64, u32>| {
+        let object = Thread::with_id(*vm_ids.get(&id)?)?.java_object()?;
+        (ID.get(object) == id && VM_THREAD.get(object) != 0).then_some(object)
+    };
+    let mut vm_ids = VM_IDS.lock();
+    find(&vm_ids).or_else(|| {
+        *vm_ids = live_platform_threads().into_iter().map(|it| (ID.get(it), VM_THREAD.get(it) as u32)).collect();
+        find(&vm_ids)
+    })
 }
 
 /// In nanoseconds. ID 0 stands for the caller.
 fn time(thread: &Thread, id: i64, kind: i32) -> i64 {
     let _scope = thread.scope();
-    let object = if id == 0 { thread.java_object() } else { with_id(&live_platform_threads(), id) };
+    let object = if id == 0 { thread.java_object() } else { with_id(id) };
     match object.and_then(running_thread).map(|it| it.os_id.load(Relaxed)) {
         None => UNKNOWN,
         Some(0) => 0,
@@ -91,14 +103,16 @@ fn times<const KIND: i32>(thread: &Thread, ids: Array<i64>, times: Array<i64>) {
 }
 
 /// The world is stopped.
-fn allocated(threads: &[Object], id: i64) -> i64 {
-    with_id(threads, id).and_then(running_thread).map_or(UNKNOWN, |it| it.mutator.allocated() as i64)
+fn allocated(id: i64) -> i64 {
+    with_id(id).and_then(running_thread).map_or(UNKNOWN, |it| it.mutator.allocated() as i64)
 }
 
 fn allocated_by_each(thread: &Thread, ids: Array<i64>, sizes: Array<i64>) {
     thread.mutator.stop_the_world(|_| {
-        let threads = live_platform_threads();
-        ids.iter().enumerate().for_each(|(index, id)| sizes.set(index, allocated(&threads, id)));
+        ids.iter().enumerate().for_each(|(index, id)| {
+            let _scope = thread.scope();
+            sizes.set(index, allocated(id));
+        });
     });
 }
 
@@ -180,10 +194,10 @@ impl Snapshot {
 /// Without `ids`, of all threads. A negative depth is no limit.
 fn dump(thread: &Thread, ids: Option<Array<i64>>, monitors: bool, synchronizers: bool, depth: i32) -> Throws<Objects> {
     let (snapshots, held) = thread.mutator.stop_the_world(|mutators| {
-        let (all, take) = (live_platform_threads(), |object| Snapshot::take(object, depth as usize, monitors));
+        let take = |object| Snapshot::take(object, depth as usize, monitors);
         let snapshots: Vec<_> = match ids {
-            Some(ids) => ids.iter().map(|id| take(with_id(&all, id)?)).collect(),
-            None => all.into_iter().filter_map(take).map(Some).collect(),
+            Some(ids) => ids.iter().map(|id| take(with_id(id)?)).collect(),
+            None => live_platform_threads().into_iter().filter_map(take).map(Some).collect(),
         };
         (snapshots, if synchronizers { locks::held_synchronizers(mutators) } else { Vec::new() })
     });
