@@ -78,10 +78,13 @@ impl Fault {
             (NO_SUCH_FIELD, _) => (Kind::MissingField, message, None),
             (ABSTRACT_METHOD, _) => (Kind::Unimplemented, message, None),
             (VERIFY, _) => {
-                let lines =
-                    message.lines().map(str::trim).filter(|it| !matches!(*it, "Exception Details:" | "Reason:"));
-                let note =
-                    lines.collect::<Vec<_>>().join(" ").replace(" Location:", " in").replace(" @", " at offset ");
+                let note = match Vec::from_iter(message.lines().map(str::trim))[..] {
+                    [fault, _, "Location:", place, "Reason:", reason, ..] => {
+                        let place = place.rsplit_once(": ").map_or(place, |(place, _opcode)| place);
+                        format!("{fault} in {}: {reason}", place.replace(" @", " at offset "))
+                    }
+                    _ => message.replace('\n', " "),
+                };
                 (Kind::Unverifiable, describe::dotted(class), Some(note))
             }
             _ => {
