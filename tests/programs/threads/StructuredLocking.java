@@ -39,6 +39,7 @@ public class StructuredLocking {
         String exit = "aload_0, monitorexit, end:, return, handler:, aload_0, monitorexit, last:, athrow, catch handler last handler any";
         check("throws in a block", 0, enter + "make java/lang/Error, athrow, " + exit + ", catch try end handler any");
         check("throws past a typed handler", 0, enter + "make java/lang/Error, athrow, " + exit + ", catch try end handler java/lang/Exception");
+        check("throws in its handler", 0, enter + "make java/lang/Error, athrow, end:, aconst_null, athrow, catch try end end any");
         check("assigns the block's variable", 0, enter + "B, astore_0, aload_0, monitorexit, end:, return, handler:, athrow, catch try end handler any");
 
         check("synchronized, exits its own", SYNCHRONIZED, "ldc Main, monitorexit, return");

@@ -10,11 +10,14 @@ use super::blocks::{Outline, decode};
 /// Bounds the work. A method that nests deeper is checked as it runs.
 const DEEPEST: usize = 16;
 
+/// Two local variables that have the same object, or one twice. Scala locks a copy of `this`, and unlocks either.
+type Variables = [u16; 2];
+
 struct Balance<'a> {
     code: &'a parser::Code<'static>,
     outline: &'a Outline,
     /// For each block that has been reached, the variables whose objects are locked as it starts, outermost first.
-    held: Vec<Option<Vec<u16>>>,
+    held: Vec<Option<Vec<Variables>>>,
     waiting: Vec<usize>,
 }
 
@@ -33,7 +36,7 @@ impl Balance<'_> {
         Some(())
     }
 
-    fn reach(&mut self, bci: u32, held: &[u16]) -> Option<()> {
+    fn reach(&mut self, bci: u32, held: &[Variables]) -> Option<()> {
         let block = self.outline.index_of(bci)?;
         let known = self.held[block].get_or_insert_with(|| {
             self.waiting.push(block);
@@ -42,7 +45,7 @@ impl Balance<'_> {
         (known == held).then_some(())
     }
 
-    fn reach_handlers(&mut self, bci: u32, held: &[u16]) -> Option<()> {
+    fn reach_handlers(&mut self, bci: u32, held: &[Variables]) -> Option<()> {
         for handler in self.code.handlers().filter(|it| (it.start.into()..it.end.into()).contains(&bci)) {
             self.reach(handler.handler.into(), held)?;
             if handler.catch_type == 0 {
@@ -56,17 +59,30 @@ impl Balance<'_> {
         use Instruction::*;
         let (mut bci, mut held) = (self.outline.blocks[block].bci, self.held[block].clone()?);
         let end = self.outline.blocks.get(block + 1).map_or(u32::MAX, |next| next.bci);
-        // The variable that has the value on top of the stack.
-        let (mut on_top, mut previous) = (None, None);
+        // What has the value on top of the stack.
+        let (mut on_top, mut previous): (Option<Variables>, _) = (None, None);
+        // An error in resolving a catch type is thrown at the start of its handler.
+        if self.code.handlers().any(|it| u32::from(it.handler) == bci && it.catch_type != 0) {
+            self.reach_handlers(bci, &held)?;
+        }
+        let mut has_reached_handlers = false;
         while bci != end {
-            if matches!(previous, None | Some(MonitorEnter | MonitorExit)) {
+            let (instruction, next) = decode(self.code.bytecode, bci);
+            // Kotlin and Scala leave these outside the handler that unlocks.
+            let cannot_throw = matches!(instruction, Nop | Load(..) | Store(..) | Pop(_) | MonitorExit)
+                || matches!(instruction, Goto(to) if to > bci);
+            if !cannot_throw && !std::mem::replace(&mut has_reached_handlers, true) {
                 self.reach_handlers(bci, &held)?;
             }
-            let (instruction, next) = decode(self.code.bytecode, bci);
+            has_reached_handlers &= !matches!(instruction, MonitorEnter | MonitorExit);
             match instruction {
                 MonitorEnter => held.push(on_top.filter(|_| held.len() < DEEPEST)?),
-                MonitorExit => (held.pop()? == on_top?).then_some(())?,
-                Store(kind, local) if held.iter().any(|it| usize::from(it.wrapping_sub(local)) < kind.slots()) => None?,
+                MonitorExit => held.pop()?.contains(&on_top?[0]).then_some(())?,
+                Store(kind, local)
+                    if held.iter().flatten().any(|it| usize::from(it.wrapping_sub(local)) < kind.slots()) =>
+                {
+                    None?
+                }
                 If(_, to) | IfCompare(_, to) | IfSame(_, to) | IfNull(_, to) => self.reach(to, &held)?,
                 Goto(to) => return self.reach(to, &held),
                 Switch(switch) => {
@@ -79,8 +95,12 @@ impl Balance<'_> {
                 _ => {}
             }
             on_top = match (previous, instruction) {
-                (_, Load(Kind::Reference, local)) => Some(local),
-                (Some(Dup { slots: 1, under: 0 }), Store(Kind::Reference, local)) => Some(local),
+                (_, Load(Kind::Reference, local)) => Some([local; 2]),
+                (_, Dup { slots: 1, under: 0 }) => on_top,
+                (Some(Dup { slots: 1, under: 0 }), Store(Kind::Reference, copy)) => {
+                    let is_this = on_top == Some([0; 2]) && self.outline.written_locals & 1 == 0;
+                    Some([copy, if is_this { 0 } else { copy }])
+                }
                 _ => None,
             };
             (bci, previous) = (next, Some(instruction));
