@@ -1,16 +1,14 @@
 //! Access control (JVMS 5.4.4): classes across packages and modules, members, and nests.
 
-use std::cell::Cell;
-use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Acquire;
 
-use heap::{Object, Ptr};
-use method_area::{ClassRef, FieldRef, LoaderRef, Member, ModuleRef, Package, globals, injected};
+use heap::Ptr;
+use method_area::{ClassRef, Member, ModuleRef, Package, globals};
 use parser::mutf8;
 use thread::exception::ILLEGAL_ACCESS;
-use thread::{Thread, Throws, args, throw};
+use thread::{Thread, Throws, throw};
 
-use crate::{Resolver, boot_class, call_virtual, describe, is_instance};
+use crate::{Resolver, describe, is_instance};
 
 /// Why a class is not accessible.
 #[derive(Clone, Copy)]
@@ -120,35 +118,4 @@ impl Resolver<'_> {
 
 pub fn nest_host(thread: &Thread, class: ClassRef) -> Throws<ClassRef> {
     Resolver::new(thread, class).nest_host()
-}
-
-pub fn protection_domain(class: ClassRef) -> Option<Object> {
-    injected::MIRROR_PROTECTION_DOMAIN.get(class.mirror())
-}
-
-/// Whether a security manager has a say in the classes that `loader` gives out.
-pub fn has_security_manager(thread: &Thread, loader: LoaderRef) -> bool {
-    // The field is gone in JDK 25.
-    static SECURITY: OnceLock<Option<FieldRef>> = OnceLock::new();
-    let find =
-        || boot_class(thread, "java/lang/System").ok()?.declared_field(b"security", b"Ljava/lang/SecurityManager;");
-    // SAFETY: the mirror has the field, and a reference's bits tell whether it is null.
-    let is_set = |field: FieldRef| unsafe { field.class.mirror().load::<u32>(field.offset as usize) } != 0;
-    !loader.is_boot() && SECURITY.get_or_init(find).is_some_and(is_set)
-}
-
-/// Lets the security manager keep code in `domain` from the package of a class that it has found through `loader`.
-pub fn check_package(thread: &Thread, class: ClassRef, loader: LoaderRef, domain: Option<Object>) -> Throws<()> {
-    thread_local! {
-        /// The manager's own code resolves classes too, which must not come back here.
-        static IS_CHECKING: Cell<bool> = const { Cell::new(false) };
-    }
-    let Some((loader, domain)) = loader.object().zip(domain) else { return Ok(()) };
-    if class.element().is_primitive() || IS_CHECKING.replace(true) {
-        return Ok(());
-    }
-    let descriptor = "(Ljava/lang/Class;Ljava/security/ProtectionDomain;)V";
-    let outcome = call_virtual(thread, loader, "checkPackageAccess", descriptor, args![class.element(), domain]);
-    IS_CHECKING.set(false);
-    outcome.map(drop)
 }

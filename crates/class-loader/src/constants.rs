@@ -114,8 +114,7 @@ impl Resolver<'_> {
 
     /// The class for a field descriptor, if this class may access it.
     pub(crate) fn class_of_type(self, descriptor: &[u8]) -> Throws<ClassRef> {
-        let class = load_type(self.thread, self.class.loader, descriptor)?;
-        crate::access::check_class(self.class, class).map(|()| class)
+        self.admit(load_type(self.thread, self.class.loader, descriptor)?)
     }
 
     /// The classes of a method descriptor's parameters, then of its result.

@@ -18,6 +18,7 @@ mod interleavings;
 mod link;
 mod load;
 mod placeholders;
+pub mod protection;
 pub mod reflect;
 mod resolve;
 mod select;

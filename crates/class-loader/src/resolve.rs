@@ -15,7 +15,7 @@ use thread::{Exception, Thread, Throws, throw};
 
 use crate::{
     Missing, access, boot_class, check_signature, constraints, describe, find_loaded, is_instance, load, materialize,
-    settings,
+    protection, settings,
 };
 
 const ERROR_TAG: u32 = 1;
@@ -118,9 +118,19 @@ impl<'t> Resolver<'t> {
                 self.require_loading().and_then(|()| load(self.thread, self.class.loader, name, Missing::NoClassDef))?
             }
         };
-        if access::has_security_manager(self.thread, self.class.loader) {
+        self.admit(class)
+    }
+
+    /// Passes on a class that this one has found by name, if it may use it.
+    pub(crate) fn admit(self, class: ClassRef) -> Throws<ClassRef> {
+        if protection::has_security_manager(self.thread, self.class.loader) {
             self.require_loading()?;
-            access::check_package(self.thread, class, self.class.loader, access::protection_domain(self.class))?;
+            protection::check_package(
+                self.thread,
+                class,
+                self.class.loader,
+                protection::protection_domain(self.class),
+            )?;
         }
         access::check_class(self.class, class).map(|()| class)
     }

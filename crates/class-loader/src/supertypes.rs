@@ -8,7 +8,7 @@ use thread::{Thread, Throws, throw};
 
 use crate::access::{self, Refusal};
 use crate::placeholders::{self, Stage};
-use crate::{Missing, describe, settings};
+use crate::{Missing, describe, protection, settings};
 
 /// A class that has been parsed and does not exist yet.
 pub struct Newcomer<'a> {
@@ -42,8 +42,8 @@ pub fn load(thread: &Thread, class: &Newcomer) -> Throws<(Option<ClassRef>, Vec<
             let _placeholder = is_named.then(claim).transpose()?;
             crate::load(thread, class.loader, name, Missing::NoClassDef)
         })?;
-        if access::has_security_manager(thread, class.loader) {
-            access::check_package(thread, found, class.loader, class.protection_domain)?;
+        if protection::has_security_manager(thread, class.loader) {
+            protection::check_package(thread, found, class.loader, class.protection_domain)?;
         }
         Ok(found)
     };

@@ -77,6 +77,7 @@ impl Roots for CollectorRoots {
             UNLOADED.fetch_add(count_classes(dead.iter().copied()), Relaxed);
             let dead = dead.iter().copied().collect();
             constraints::purge(&dead);
+            crate::protection::purge(&dead);
             OBSERVERS.lock().iter().for_each(|observer| observer.unloading(&dead));
         };
         // SAFETY: the collector calls this after a full marking, with the world stopped.

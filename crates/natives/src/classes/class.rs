@@ -1,6 +1,6 @@
 //! `java.lang.Class`: finding a class by name, and the plain facts about one.
 
-use class_loader::{Missing, access, initialize, load, reflect, settings};
+use class_loader::{Missing, initialize, load, protection, reflect, settings};
 use heap::Object;
 use method_area::{Class, ClassRef, Loader, globals, injected, known_fields};
 use thread::exception::CLASS_NOT_FOUND;
@@ -38,7 +38,7 @@ pub static NATIVES: &[Natives] = natives! {
         "getModifiers" => |_: &Thread, class: ClassRef| i32::from(class.modifiers()),
         "getClassAccessFlagsRaw0" => access_flags,
         "getClassFileVersion0" => class_file_version,
-        "getProtectionDomain0" => |_: &Thread, class: ClassRef| access::protection_domain(class),
+        "getProtectionDomain0" => |_: &Thread, class: ClassRef| protection::protection_domain(class),
         "getSigners" => |thread: &Thread, mirror: Object| {
             injected::MIRROR_SIGNERS.get(mirror).map(|signers| thread.duplicate(signers))
         },
@@ -69,8 +69,8 @@ fn for_name0(
         Some(class) => class,
         None => load(thread, loader, &names::from_binary_name(name)?, Missing::ClassNotFound)?,
     };
-    if access::has_security_manager(thread, loader) {
-        access::check_package(thread, class, loader, caller.and_then(access::protection_domain))?;
+    if protection::has_security_manager(thread, loader) {
+        protection::check_package(thread, class, loader, caller.and_then(protection::protection_domain))?;
     }
     if should_initialize {
         initialize(thread, class)?;

@@ -1,6 +1,6 @@
 //! A fast path for the JDK's classes that are not the boot loader's.
 
-use class_loader::access::has_security_manager;
+use class_loader::protection::has_security_manager;
 use class_loader::{Definition, define, settings};
 use hashbrown::HashMap;
 use heap::{Object, Ptr};

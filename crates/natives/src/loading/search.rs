@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64};
 use std::sync::{Arc, LazyLock};
 
-use class_loader::access::has_security_manager;
+use class_loader::protection::has_security_manager;
 use class_loader::{Observer, call_static, call_virtual, construct};
 use class_path::{Check, ClassBytes, Index, Place, Unusual};
 use hashbrown::{HashMap, HashSet};

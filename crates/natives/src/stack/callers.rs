@@ -1,6 +1,6 @@
 //! On whose behalf code runs: the caller of a caller-sensitive method, access control contexts and scoped values.
 
-use class_loader::access::protection_domain;
+use class_loader::protection::protection_domain;
 use class_loader::{boot_class, instantiate};
 use heap::{Array, Object};
 use method_area::{Annotation, Class, ClassRef, MethodRef, known_fields};
