@@ -17,6 +17,8 @@ pub struct Options {
     pub max_heap: Option<u64>,
     pub initial_heap: Option<u64>,
     /// The heap's limit as a share of the machine's memory, where `max_heap` gives none.
+    /// The memory that the default heap is a share of, if not the machine's.
+    pub max_ram: Option<u64>,
     pub max_ram_percentage: Option<f64>,
     pub thread_stack_size: Option<u64>,
     pub max_direct_memory: Option<u64>,
@@ -90,6 +92,7 @@ impl Default for Options {
             properties: Vec::new(),
             max_heap: None,
             initial_heap: None,
+            max_ram: None,
             max_ram_percentage: None,
             thread_stack_size: None,
             max_direct_memory: None,

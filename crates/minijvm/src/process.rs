@@ -40,7 +40,7 @@ pub fn stack_size(options: &Options) -> usize {
 
 fn max_heap(options: &Options) -> usize {
     let default = || {
-        let memory = machine::memory();
+        let memory = options.max_ram.unwrap_or_else(machine::memory);
         let share = (memory as f64 * options.max_ram_percentage.unwrap_or(DEFAULT_RAM_PERCENTAGE) / 100.0) as u64;
         let size = if memory / 2 < SMALL_HEAP { memory / 2 } else { share.max(SMALL_HEAP) };
         size.next_multiple_of(2 << 20).max(options.initial_heap.unwrap_or(0))

@@ -258,6 +258,7 @@ fn heap_size() {
     folder.vm("-Xmx256m Probe allocate 48").assert_prints("allocated\n", 0);
     let message = "Exception in thread \"main\" java.lang.OutOfMemoryError: Java heap space\n";
     folder.assert_refuses("-Xmx32m Probe allocate 48", message);
+    folder.assert_refuses("-XX:MaxRAM=64m Probe allocate 48", message);
     folder.assert_refuses("-Xmx2gb Probe", "Invalid maximum heap size: -Xmx2gb\n");
 }
 

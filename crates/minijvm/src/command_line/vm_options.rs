@@ -175,7 +175,7 @@ impl Reader<'_> {
             "-Xshare:dump" => options.share = Share::Dump,
             "-Xverify:none" | "-noverify" => self.ignore(option, "classes are always verified"),
             _ if WITHOUT_EFFECT.split(' ').any(|known| known == option) => {}
-            _ if option.starts_with("-Xminf") || option.starts_with("-Xmaxf") => {}
+            _ if ["-Xminf", "-Xmaxf", "-Xmaxjitcodesize"].iter().any(|start| option.starts_with(start)) => {}
             _ if option.starts_with("-Xlog") => self.ignore(option, "only -Xlog:gc and -Xlog:class+load are supported"),
             _ if name == "--illegal-access" => self.ignore(option, "support was removed in JDK 17"),
             _ if name == "--explain-errors" => {
@@ -223,6 +223,7 @@ impl Reader<'_> {
             ("DisableExplicitGC", _) => options.explicit_gc = !on,
             ("ReduceSignalUsage", _) => options.handle_signals = !on,
             ("MaxDirectMemorySize", size) => options.max_direct_memory = Some(parse_size(size)?),
+            ("MaxRAM", size) => options.max_ram = Some(parse_size(size)?),
             ("MaxMetaspaceSize", size) => options.max_metaspace = Some(parse_size(size)?),
             ("MaxJavaStackTraceDepth", depth) => options.max_stack_trace_depth = depth.parse().ok()?,
             ("AutoBoxCacheMax", high) => options.set_property("java.lang.Integer.IntegerCache.high", high),

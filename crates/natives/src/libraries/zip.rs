@@ -118,13 +118,32 @@ fn set_dictionary(stream: i64, dictionary: Span) -> Throws<()> {
     }
 }
 
+/// Returns zlib's status and the bytes written. They go through a buffer, because zlib-rs copies whole vectors and so
+/// leaves rubbish after them, in a part of the array that programs expect to be as it was.
+fn inflate_exactly(stream: &mut zlib::z_stream, output: Span) -> (i32, u32) {
+    const LARGEST_STEP: u32 = 256 << 10;
+    let (mut buffer, mut written) = (Vec::<u8>::with_capacity(output.1.min(LARGEST_STEP) as usize), 0);
+    loop {
+        let room = (output.1 - written).min(LARGEST_STEP);
+        (stream.next_out, stream.avail_out) = (buffer.as_mut_ptr(), room);
+        // SAFETY: the stream is initialised, its input is valid, and the buffer has the room.
+        let status = unsafe { zlib::inflate(stream, zlib::Z_SYNC_FLUSH) };
+        let count = room - stream.avail_out;
+        // SAFETY: the buffer now has so many bytes, and the span has room for them.
+        unsafe { output.0.add(written as usize).copy_from_nonoverlapping(buffer.as_ptr(), count as usize) };
+        written += count;
+        if status != zlib::Z_OK || count < room || written == output.1 {
+            return (status, written);
+        }
+    }
+}
+
 /// Returns the bytes read and written in 31 bits each, then a bit for the end and one for needing a dictionary.
 fn inflate(inflater: Object, stream: i64, input: Span, output: Span) -> Throws<i64> {
     let stream = state(stream);
-    (stream.next_in, stream.avail_in, stream.next_out, stream.avail_out) = (input.0, input.1, output.0, output.1);
-    // SAFETY: the stream is initialised, and the spans valid.
-    let status = unsafe { zlib::inflate(stream, zlib::Z_SYNC_FLUSH) };
-    let (read, written) = (input.1 - stream.avail_in, output.1 - stream.avail_out);
+    (stream.next_in, stream.avail_in) = (input.0, input.1);
+    let (status, written) = inflate_exactly(stream, output);
+    let read = input.1 - stream.avail_in;
     let flags = match status {
         zlib::Z_OK | zlib::Z_BUF_ERROR => 0,
         zlib::Z_STREAM_END => 1 << 62,
