@@ -236,7 +236,7 @@ impl Resolver<'_> {
                     Ok(site) => (site, None),
                     Err(error) if !keeps_error => return Err(error),
                     Err(error) => self
-                        .keep_error(error)
+                        .keep_error(error, None)
                         .map(|(appendix, error)| (CallSite { invoker: None, appendix }, Some(error)))?,
                 };
                 let new = self.class.arena().allocate(new);

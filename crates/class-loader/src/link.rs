@@ -58,7 +58,8 @@ impl Hierarchy for Surroundings<'_> {
     }
 
     fn load(&mut self, name: &[u8]) -> Throws<ClassRef> {
-        load(self.thread, self.class.loader, name, Missing::NoClassDef)
+        let class = load(self.thread, self.class.loader, name, Missing::NoClassDef)?;
+        crate::protection::check_use(self.thread, self.class, class)
     }
 
     fn name(&self, class: ClassRef) -> &[u8] {

@@ -53,6 +53,15 @@ pub fn check_package(thread: &Thread, class: ClassRef, loader: LoaderRef, domain
     outcome.map(|_| APPROVED.lock().get_or_insert_default().entry((loader, class)).or_default().push(Weak::new(domain)))
 }
 
+/// Passes on a class that has been loaded on behalf of `user`, unless a security manager objects.
+#[inline]
+pub(crate) fn check_use(thread: &Thread, user: ClassRef, class: ClassRef) -> Throws<ClassRef> {
+    if has_security_manager(thread, user.loader) {
+        check_package(thread, class, user.loader, protection_domain(user))?;
+    }
+    Ok(class)
+}
+
 /// Forgets the loaders that are being unloaded, and dead domains.
 pub(crate) fn purge(dead: &HashSet<Ptr<Holder>>) {
     APPROVED.lock().get_or_insert_default().retain(|(loader, _), domains| {

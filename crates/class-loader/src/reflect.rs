@@ -5,6 +5,7 @@ use method_area::{Class, ClassRef, FieldRef, KnownField, MethodRef, globals, kno
 use parser::{Attributes, descriptor};
 use thread::{Thread, Throws};
 
+use crate::protection::check_use;
 use crate::{Resolver, boot_class, instantiate, load_type};
 
 const FIELD_MODIFIERS: u16 = 0x50DF;
@@ -96,7 +97,7 @@ pub fn parameter_types(executable: Object) -> Array<Option<Object>> {
 
 /// A new `Field`. This loads the field's type.
 pub fn new_field(thread: &Thread, field: FieldRef) -> Throws<Object> {
-    let field_type = load_type(thread, field.class.loader, field.descriptor())?;
+    let field_type = check_use(thread, field.class, load_type(thread, field.class.loader, field.descriptor())?)?;
     let object = FIELD.create(thread, &field, field_modifiers(field))?;
     FIELD_NAME.set(object, Some(thread.intern_mutf8(field.name())?));
     FIELD_TYPE.set(object, Some(field_type.mirror()));
@@ -107,7 +108,7 @@ pub fn new_field(thread: &Thread, field: FieldRef) -> Throws<Object> {
 /// A new `Method` or `Constructor`. This loads the classes in the descriptor and the `throws` clause.
 pub fn new_executable(thread: &Thread, method: MethodRef) -> Throws<Object> {
     let (class, attributes) = (method.class, method.attributes());
-    let load = |descriptor| load_type(thread, class.loader, descriptor);
+    let load = |descriptor| check_use(thread, class, load_type(thread, class.loader, descriptor)?);
     let parameters = mirrors(thread, descriptor::parameters(method.descriptor()).map(load))?;
     let result = load(descriptor::return_type(method.descriptor()))?;
     let exceptions = attributes.map(|attributes| attributes.exceptions()).unwrap_or_default();

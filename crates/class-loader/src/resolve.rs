@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire};
 
 use heap::{Object, Ptr};
 use method_area::{Class, ClassRef, FieldRef, Member, Method, MethodRef};
-use parser::{descriptor, mutf8};
+use parser::{Constant, descriptor, mutf8};
 use thread::exception::{
     CAUSE, DETAIL_MESSAGE, ILLEGAL_ACCESS, Kind, LINKAGE, NO_CLASS_DEF, NO_SUCH_FIELD, NO_SUCH_METHOD, message_of,
 };
@@ -49,7 +49,9 @@ impl<'t> Resolver<'t> {
             let _scope = self.thread.scope();
             let (new, error) = match resolve() {
                 Ok(word) => (word, None),
-                Err(error) => self.keep_error(error).map(|(index, error)| (index << 2 | ERROR_TAG, Some(error)))?,
+                Err(error) => self
+                    .keep_error(error, self.subject(index))
+                    .map(|(index, error)| (index << 2 | ERROR_TAG, Some(error)))?,
             };
             match entry.compare_exchange(0, new, AcqRel, Acquire) {
                 Ok(_) => return error.map_or(Ok(new), Err),
@@ -59,10 +61,19 @@ impl<'t> Resolver<'t> {
         if word & ERROR_TAG == 0 { Ok(word) } else { Err(self.repeat_error(word >> 2, true)) }
     }
 
+    /// What HotSpot gives as the message of a repeated error that had none.
+    fn subject(self, index: u16) -> Option<&'static [u8]> {
+        match self.class.pool().get(index)? {
+            Constant::Class(name) => Some(self.class.pool().utf8(name)),
+            Constant::Dynamic { name_and_type, .. } => Some(self.class.pool().name_and_type(name_and_type).0),
+            _ => None,
+        }
+    }
+
     /// Keeps a `LinkageError` among the class's constants. Anything else may not happen again, and is passed on.
     ///
     /// Only the class and message of the error and of its cause are kept: a stack trace would keep its classes loaded.
-    pub(crate) fn keep_error(self, error: Exception) -> Throws<(u32, Exception)> {
+    pub(crate) fn keep_error(self, error: Exception, subject: Option<&[u8]>) -> Throws<(u32, Exception)> {
         let thread = self.thread;
         if !self.may_load || !is_instance(thread, &error, LINKAGE) {
             return Err(error);
@@ -81,6 +92,9 @@ impl<'t> Resolver<'t> {
             thread.allocate_instance(class).inspect(|&summary| DETAIL_MESSAGE.set(summary, message))
         };
         let summary = summarize(first)?;
+        if let (None, Some(subject)) = (DETAIL_MESSAGE.get(summary), subject) {
+            DETAIL_MESSAGE.set(summary, Some(thread.new_string_from_mutf8(subject)?));
+        }
         CAUSE.set(summary, CAUSE.get(first).filter(|&cause| cause != first).map(summarize).transpose()?);
         Ok((self.class.keep(Some(summary)), error))
     }
@@ -125,12 +139,7 @@ impl<'t> Resolver<'t> {
     pub(crate) fn admit(self, class: ClassRef) -> Throws<ClassRef> {
         if protection::has_security_manager(self.thread, self.class.loader) {
             self.require_loading()?;
-            protection::check_package(
-                self.thread,
-                class,
-                self.class.loader,
-                protection::protection_domain(self.class),
-            )?;
+            protection::check_use(self.thread, self.class, class)?;
         }
         access::check_class(self.class, class).map(|()| class)
     }

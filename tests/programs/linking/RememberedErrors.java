@@ -55,10 +55,11 @@ public class RememberedErrors {
         Loader throwing = new Loader() {
             @Override
             protected Class<?> findClass(String name) {
-                throw new OwnError();
+                throw name.equals("Own") ? new OwnError() : new LinkageError();
             }
         };
-        run("error of the loader's own class", throwing.with("Main", running(aClass("Main"), "ldc Gone").build()), "Main");
+        run("error of the loader's own class", throwing.with("Main", running(aClass("Main"), "ldc Own").build()), "Main");
+        run("error without a message", throwing.with("Other", running(aClass("Other"), "ldc Gone").build()), "Other");
 
         Class<?> greedy = Greedy.class;
         try {

@@ -30,8 +30,10 @@ public class PackageChecks extends SecurityManager {
         } catch (UnsupportedOperationException e) {
             // Later releases than 17 refuse to install one.
         }
-        for (String code : new String[] {"ldc own/A", forName, "ldc (Ljava/util/zip/CRC32;)V"}) {
-            Loader loader = loaderOf(running(aClass("Main"), code), aClass("own/A"));
+        String verified = "make Verified, pop, ldc 'verified", reflected = "ldc Reflected, invokevirtual java/lang/Class.getFields:()[Ljava/lang/reflect/Field;, pop, ldc 'reflected";
+        for (String code : new String[] {"ldc own/A", forName, "ldc (Ljava/util/zip/CRC32;)V", verified, reflected}) {
+            Loader loader = loaderOf(running(aClass("Main"), code), aClass("own/A"), aClass("Reflected").field(PUBLIC, "f:Ljava/util/zip/CRC32;"),
+                    aClass("Verified").method(PUBLIC, "m:()Ljava/util/zip/Checksum;", "aload_0", "areturn"));
             run("found", loader, "Main");
             System.out.println("asked: " + ASKED);
             ASKED.clear();
