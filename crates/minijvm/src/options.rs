@@ -16,9 +16,9 @@ pub struct Options {
 
     pub max_heap: Option<u64>,
     pub initial_heap: Option<u64>,
-    /// The heap's limit as a share of the machine's memory, where `max_heap` gives none.
     /// The memory that the default heap is a share of, if not the machine's.
     pub max_ram: Option<u64>,
+    /// The heap's limit as a share of the machine's memory, where `max_heap` gives none.
     pub max_ram_percentage: Option<f64>,
     pub thread_stack_size: Option<u64>,
     pub max_direct_memory: Option<u64>,

@@ -1,6 +1,7 @@
 //! Asynchronous exceptions (JVMS 2.10): those that a thread throws at its next poll, wherever that is.
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::compiler_fence;
 
 use heap::Object;
 
@@ -25,6 +26,12 @@ impl Thread {
     pub fn note_fault(&self) {
         self.has_faulted.store(true, Relaxed);
         self.mutator.alert();
+    }
+
+    /// Whether an access has failed since the last poll.
+    pub fn has_faulted(&self) -> bool {
+        compiler_fence(SeqCst);
+        self.has_faulted.load(Relaxed)
     }
 
     /// `Thread.stop`. The interrupt ends any wait.

@@ -270,6 +270,25 @@ fn traces() -> Vec<&'static str> {
 }
 
 #[test]
+fn the_host_keeps_its_own_bus_errors() {
+    use std::os::fd::AsRawFd;
+    static FILE: LazyLock<fs::File> = LazyLock::new(|| fs::File::create_new("empty").unwrap());
+    extern "C" fn grow(_signal: i32) {
+        FILE.set_len(1).unwrap();
+    }
+    if is_alone() {
+        // SAFETY: the handler makes good the read that raises the signal.
+        let byte = unsafe {
+            libc::signal(libc::SIGBUS, grow as *const () as usize);
+            sample();
+            let page = libc::mmap(std::ptr::null_mut(), 1, libc::PROT_READ, libc::MAP_SHARED, FILE.as_raw_fd(), 0);
+            page.cast::<u8>().read_volatile()
+        };
+        assert_eq!((byte, FILE.metadata().unwrap().len()), (0, 1));
+    }
+}
+
+#[test]
 fn exit_is_an_error() {
     if is_alone() {
         assert!(matches!(VM.run_main("Sample$Ending", &[".", "exit"]), Err(Error::Exited(7))));

@@ -147,14 +147,27 @@ fn free(_: &Thread, _: Object, block: i64) {
     unsafe { libc::free(block as *mut _) }
 }
 
-fn set_memory(_: &Thread, _: Object, base: Base, offset: i64, size: i64, value: i8) {
-    // SAFETY: see the module.
-    unsafe { address(base, offset).write_bytes(value as u8, size as usize) }
+/// Whether a long run of bytes ends past the end of a mapped file. Each access in it would be a [fault](super::faults).
+fn is_cut_off(thread: &Thread, base: Base, offset: i64, size: i64) -> bool {
+    base.is_none() && size > heap::space::PAGE as i64 && {
+        // SAFETY: see the module.
+        unsafe { address(base, offset + size - 1).read_volatile() };
+        thread.has_faulted()
+    }
 }
 
-fn copy_memory(_: &Thread, _: Object, source: Base, from: i64, target: Base, to: i64, size: i64) {
-    // SAFETY: see the module. The library lets only primitive arrays through, so no barrier is needed.
-    unsafe { address(source, from).copy_to(address(target, to), size as usize) }
+fn set_memory(thread: &Thread, _: Object, base: Base, offset: i64, size: i64, value: i8) {
+    if !is_cut_off(thread, base, offset, size) {
+        // SAFETY: see the module.
+        unsafe { address(base, offset).write_bytes(value as u8, size as usize) }
+    }
+}
+
+fn copy_memory(thread: &Thread, _: Object, source: Base, from: i64, target: Base, to: i64, size: i64) {
+    if !is_cut_off(thread, source, from, size) && !is_cut_off(thread, target, to, size) {
+        // SAFETY: see the module. The library lets only primitive arrays through, so no barrier is needed.
+        unsafe { address(source, from).copy_to(address(target, to), size as usize) }
+    }
 }
 
 #[expect(clippy::too_many_arguments, reason = "the Java method has them")]
@@ -169,6 +182,9 @@ fn copy_swap_memory(
     unit: i64,
 ) {
     copy_memory(thread, this, source, from, target, to, size);
+    if thread.has_faulted() {
+        return;
+    }
     // SAFETY: see the module.
     let bytes = unsafe { std::slice::from_raw_parts_mut(address(target, to), size as usize) };
     match unit {
