@@ -35,7 +35,10 @@ fn verify_and_prepare(thread: &Thread, class: ClassRef) -> Throws<()> {
 }
 
 fn verify(thread: &Thread, class: ClassRef) -> Throws<()> {
-    let file = parser::parse(class.bytes.get()).expect("the class was parsed when it was defined");
+    let mut file = parser::parse_again(class.pool()).expect("the class was parsed when it was defined");
+    // The format check may have corrected the flags: an old `<clinit>` is static whatever it says.
+    file.access_flags = class.access_flags;
+    file.methods.iter_mut().zip(class.methods()).for_each(|(raw, method)| raw.access_flags = method.access_flags);
     verifier::verify(&file, &mut Surroundings { thread, class }).map_err(|failure| match failure {
         Failure::Verify(message) => Exception::new(VERIFY, message),
         Failure::ClassFormat(message) => Exception::new(CLASS_FORMAT, message),

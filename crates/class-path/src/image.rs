@@ -60,7 +60,7 @@ impl<B: AsRef<[u8]>> JdkImage<B> {
         }
         let image = JdkImage { bytes, table_length, locations, strings, resources };
         // jlink compresses every class or none, unless it is given a filter.
-        if image.find(b"/java.base/java/lang/Object.class".iter().copied()).is_some_and(|object| object.compressed) {
+        if image.find(&[b"/java.base/java/lang/Object.class"]).is_some_and(|object| object.compressed) {
             return Err(corrupt("compressed JDK images are not supported: run jlink without --compress"));
         }
         Ok(image)
@@ -73,14 +73,18 @@ impl<B: AsRef<[u8]>> JdkImage<B> {
 
     /// Where in [`bytes`](Self::bytes) a module's class file lies.
     pub fn find_class(&self, module: &[u8], internal_name: &[u8]) -> Option<Range<usize>> {
-        let name = [b"/", module, b"/", internal_name, b".class"];
-        self.find(name.into_iter().flatten().copied()).filter(|class| !class.compressed).map(|class| class.content)
+        let class = self.find(&[b"/", module, b"/", internal_name, b".class"]);
+        class.filter(|class| !class.compressed).map(|class| class.content)
+    }
+
+    pub fn has_resource(&self, module: &[u8], name: &[u8]) -> bool {
+        self.find(&[b"/", module, b"/", name]).is_some()
     }
 
     /// The module that holds the classes of a package such as `java/sql`.
     pub fn module_of_package(&self, internal_package: &[u8]) -> Option<&[u8]> {
-        let dotted = internal_package.iter().map(|&byte| if byte == b'/' { b'.' } else { byte });
-        let package = self.find(b"/packages/".iter().copied().chain(dotted))?;
+        let dotted = Vec::from_iter(internal_package.iter().map(|&byte| if byte == b'/' { b'.' } else { byte }));
+        let package = self.find(&[b"/packages/", &dotted])?;
         // Pairs of (is empty, module name). A module that has only sub-packages is listed too, as empty.
         let pair = self.bytes()[package.content].chunks_exact(8).find(|pair| word(pair, 0) == Some(0))?;
         self.string(word(pair, 4)? as usize)
@@ -95,7 +99,9 @@ impl<B: AsRef<[u8]>> JdkImage<B> {
             .map(|class| (class.module, [class.parent, b"/", class.base].concat()))
     }
 
-    fn find(&self, name: impl Iterator<Item = u8> + Clone) -> Option<Location<'_>> {
+    /// The name is in parts.
+    fn find(&self, name: &[&[u8]]) -> Option<Location<'_>> {
+        let name = name.iter().copied().flatten().copied();
         let slot = |seed: u32| {
             let hash = name.clone().fold(seed, |hash, byte| hash.wrapping_mul(HASH_MULTIPLIER) ^ u32::from(byte));
             ((hash & 0x7FFF_FFFF) as usize).checked_rem(self.table_length)

@@ -7,6 +7,8 @@ use std::hash::BuildHasher;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::{fs, io};
 
 use hashbrown::{DefaultHashBuilder, HashTable};
@@ -32,8 +34,12 @@ pub struct Index<T> {
 }
 
 enum Entry<T> {
-    Folder(PathBuf),
-    Jar { jar: Arc<ReadAhead<T>>, is_signed: bool },
+    /// With whether it lacked the last file that was asked for.
+    Folder(PathBuf, AtomicBool),
+    Jar {
+        jar: Arc<ReadAhead<T>>,
+        is_signed: bool,
+    },
     Missing,
 }
 
@@ -91,7 +97,7 @@ impl<T: Send + 'static> Index<T> {
         }
         if path.ends_with('/') {
             // Like the JDK, stay with the folder that a link leads to now.
-            self.entries.push(Entry::Folder(fs::canonicalize(path).unwrap_or_else(|_| path.into())));
+            self.entries.push(Entry::Folder(fs::canonicalize(path).unwrap_or_else(|_| path.into()), false.into()));
             self.folders.push(entry);
             return Ok(JarManifest::default());
         }
@@ -150,7 +156,7 @@ impl<T: Send + 'static> Index<T> {
 
     pub fn exists(&self, place: Place, name: &[u8]) -> bool {
         match &self.entries[place.entry as usize] {
-            Entry::Folder(folder) => folder.join(OsStr::from_bytes(name)).exists(),
+            Entry::Folder(folder, _) => folder.join(OsStr::from_bytes(name)).exists(),
             _ => true,
         }
     }
@@ -158,11 +164,17 @@ impl<T: Send + 'static> Index<T> {
     /// Given a `check`, another core may read and check the other classes of a jar.
     pub fn read(&self, place: Place, name: &[u8], check: Option<Check<T>>) -> Result<Option<ClassBytes<T>>, Unusual> {
         match &self.entries[place.entry as usize] {
-            Entry::Folder(folder) => match read_file(folder, name) {
+            // Asking is cheaper than failing to open, and misses come in runs.
+            Entry::Folder(_, missed) if missed.load(Relaxed) && !self.exists(place, name) => Ok(None),
+            Entry::Folder(folder, missed) => match read_file(folder, name) {
                 Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+                    missed.store(true, Relaxed);
                     Ok(None)
                 }
-                bytes => bytes.map(|bytes| Some(ClassBytes { bytes, checked: None })).map_err(|_| Unusual),
+                bytes => {
+                    missed.store(false, Relaxed);
+                    bytes.map(|bytes| Some(ClassBytes { bytes, checked: None })).map_err(|_| Unusual)
+                }
             },
             Entry::Jar { jar, is_signed: false } => jar.read(place.file as usize, check).map(Some).map_err(|_| Unusual),
             _ => Err(Unusual),

@@ -248,6 +248,10 @@ impl Loader {
         self.object().is_none_or(|object| PARALLEL_LOCK_MAP.get(object).is_some())
     }
 
+    pub fn named_modules(&self) -> impl Iterator<Item = ModuleRef> + use<> {
+        self.named_modules.iter().map(|(_, module)| module)
+    }
+
     pub fn unnamed_module(&self) -> ModuleRef {
         self.unnamed_module.get().unwrap()
     }

@@ -9,7 +9,7 @@ macro_rules! attribute_names {
 
         impl AttributeName {
             /// The attribute that `name` means, and the first major version in which it does.
-            #[inline]
+            #[inline(always)]
             pub(crate) fn lookup(name: &[u8]) -> Option<(Self, u16)> {
                 $($(if name == stringify!($name).as_bytes() {
                     return Some((Self::$name, $since));

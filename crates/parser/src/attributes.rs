@@ -57,28 +57,44 @@ pub struct RecordComponent {
     pub attributes: u32,
 }
 
-impl<'a> Attributes<'a> {
-    /// A cursor on the body of each attribute called `name`. Offsets stay relative to the class file.
-    #[inline]
-    fn all<'n>(&self, name: &'n str) -> impl Iterator<Item = (Reader<'a>, &'a [u8])> + use<'a, 'n> {
-        let pool = self.pool;
-        let mut input = Reader::at(pool.bytes, self.offset);
-        (0..input.u16().unwrap_or(0)).filter_map(move |_| {
-            let (name_index, body) = input.attribute().ok()?;
-            if pool.utf8(name_index) != name.as_bytes() {
-                return None;
-            }
-            let major_version = Reader::at(pool.bytes, 6).u16().ok()?;
-            let end = input.offset();
-            let cursor = Reader::at(&pool.bytes[..end as usize], end - body.len() as u32);
+/// A cursor on the body of the next of `left` attributes that is called `name`. Offsets stay relative to the class
+/// file. Inlined, all that is to do with the name becomes a comparison with a constant.
+#[inline(always)]
+fn next_named<'a>(
+    pool: ConstantPool<'a>,
+    input: &mut Reader<'a>,
+    left: &mut u16,
+    name: &str,
+) -> Option<(Reader<'a>, &'a [u8])> {
+    loop {
+        *left = left.checked_sub(1)?;
+        let (name_index, body) = input.attribute().ok()?;
+        if pool.utf8(name_index) == name.as_bytes() {
+            let (major_version, end) = (Reader::at(pool.bytes, 6).u16().ok()?, input.offset());
             let too_new = AttributeName::lookup(name.as_bytes()).is_some_and(|(_, since)| since > major_version);
-            (!too_new).then_some((cursor, body))
-        })
+            return (!too_new).then(|| (Reader::at(&pool.bytes[..end as usize], end - body.len() as u32), body));
+        }
+    }
+}
+
+impl<'a> Attributes<'a> {
+    #[inline(always)]
+    fn all<'n>(&self, name: &'n str) -> impl Iterator<Item = (Reader<'a>, &'a [u8])> + use<'a, 'n> {
+        let mut input = Reader::at(self.pool.bytes, self.offset);
+        let (pool, mut left) = (self.pool, input.u16().unwrap_or(0));
+        std::iter::from_fn(move || next_named(pool, &mut input, &mut left, name))
     }
 
-    #[inline]
+    #[inline(always)]
+    fn first(&self, name: &str) -> Option<(Reader<'a>, &'a [u8])> {
+        let mut input = Reader::at(self.pool.bytes, self.offset);
+        let mut left = input.u16().ok()?;
+        next_named(self.pool, &mut input, &mut left, name)
+    }
+
+    #[inline(always)]
     fn decode<T>(&self, name: &str, decode: impl FnOnce(&mut Reader<'a>) -> Result<T, Truncated>) -> Option<T> {
-        decode(&mut self.all(name).next()?.0).ok()
+        decode(&mut self.first(name)?.0).ok()
     }
 
     /// The rows of all the attributes called `name`: debugging tables may come in several parts.
@@ -87,9 +103,9 @@ impl<'a> Attributes<'a> {
     }
 
     /// The body of the attribute called `name`.
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, name: &str) -> Option<&'a [u8]> {
-        self.all(name).next().map(|(_, body)| body)
+        self.first(name).map(|(_, body)| body)
     }
 
     pub fn code(&self) -> Option<Code<'a>> {

@@ -3,6 +3,8 @@
 //! The 202 opcodes are mostly a few operations repeated for each type and operand size. [`decode`] folds them into
 //! [`Instruction`], which the verifier and the translator both work from.
 
+use std::sync::LazyLock;
+
 use crate::{Reader, Truncated};
 
 /// A computational type (JVMS 2.11.1).
@@ -204,6 +206,24 @@ const BITWISE: [Operator; 6] =
     [Operator::Shl, Operator::Shr, Operator::Ushr, Operator::And, Operator::Or, Operator::Xor];
 const CONDITIONS: [Condition; 6] =
     [Condition::Eq, Condition::Ne, Condition::Lt, Condition::Ge, Condition::Gt, Condition::Le];
+
+/// Where the instruction after the one at `bci` starts. This is quicker than [`decode`], and refuses the same.
+#[inline(always)]
+pub fn skip(code: &[u8], bci: usize) -> Result<usize, DecodeError> {
+    /// 0 for the opcodes that are invalid, or whose operands have to be looked at.
+    static LENGTHS: LazyLock<[u8; 256]> = LazyLock::new(|| {
+        std::array::from_fn(|opcode| decode(&[opcode as u8, 0, 0, 0, 0], 0).map_or(0, |(_, length)| length as u8))
+    });
+    match code.get(bci).map(|&opcode| usize::from(LENGTHS[usize::from(opcode)])) {
+        Some(length @ 1..) if bci + length <= code.len() => Ok(bci + length),
+        _ => skip_slowly(code, bci),
+    }
+}
+
+#[inline(never)]
+fn skip_slowly(code: &[u8], bci: usize) -> Result<usize, DecodeError> {
+    decode(code, bci).map(|(_, next)| next)
+}
 
 /// Decodes the instruction at `bci`, and says where the next one starts.
 #[inline(always)]

@@ -3,6 +3,9 @@
 use crate::constant_pool::{ConstantPool, tag};
 use crate::{FormatError, Reader, Truncated};
 
+/// Where `constant_pool_count` is.
+const CONSTANT_COUNT: u32 = 8;
+
 pub struct ClassFile<'a> {
     pub bytes: &'a [u8],
     pub minor_version: u16,
@@ -57,9 +60,25 @@ impl ClassFile<'_> {
 
 /// Parses a class file that is trusted to be well formed, such as one of the JDK's own.
 pub fn parse(bytes: &[u8]) -> Result<ClassFile<'_>, FormatError> {
-    let mut input = Reader::new(bytes);
-    let [_, _, minor_version, major_version] = input.row()?;
+    let mut input = Reader::at(bytes, CONSTANT_COUNT);
     let constant_offsets = constant_offsets(&mut input)?;
+    parse_after_constants(bytes, constant_offsets, input)
+}
+
+/// As [`parse`], for a class file whose constants have been found before.
+pub fn parse_again(pool: ConstantPool<'_>) -> Result<ClassFile<'_>, FormatError> {
+    let last = pool.offsets.iter().rfind(|&&offset| offset != 0).ok_or(Truncated)?;
+    let mut input = Reader::at(pool.bytes, *last);
+    tag::contents(input.u8()?, &mut input)?;
+    parse_after_constants(pool.bytes, pool.offsets.to_vec(), input)
+}
+
+fn parse_after_constants<'a>(
+    bytes: &'a [u8],
+    constant_offsets: Vec<u32>,
+    mut input: Reader,
+) -> Result<ClassFile<'a>, FormatError> {
+    let [_, _, minor_version, major_version] = Reader::new(bytes).row()?;
     let [access_flags, this_class, super_class] = input.row()?;
     Ok(ClassFile {
         bytes,

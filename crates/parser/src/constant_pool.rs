@@ -83,7 +83,7 @@ pub struct MemberRef<'a> {
 #[derive(Clone, Copy, Default)]
 pub struct ConstantPool<'a> {
     pub(crate) bytes: &'a [u8],
-    offsets: &'a [u32],
+    pub(crate) offsets: &'a [u32],
 }
 
 impl<'a> ConstantPool<'a> {

@@ -69,8 +69,8 @@ pub(crate) fn split_field<'a>(rest: &mut &'a [u8]) -> Option<&'a [u8]> {
 /// Whether `name` is the internal form of the name of a class or interface, not of an array (JVMS 4.2.1).
 pub fn is_class_name(name: &[u8]) -> bool {
     let forbidden = mutf8::any_byte(name, |byte| (byte == b'.') | (byte == b';') | (byte == b'['));
-    let pairs = name.iter().zip(name.iter().skip(1));
-    let empty_part = pairs.fold(false, |found, (&a, &b)| found | ((a == b'/') & (b == b'/')));
+    let [after, before] = [name.get(1..), name.get(..name.len().wrapping_sub(1))].map(Option::unwrap_or_default);
+    let empty_part = mutf8::any_pair(before, after, |a, b| (a == b'/') & (b == b'/'));
     !(forbidden || empty_part || matches!(name, [] | [b'/', ..] | [.., b'/']))
 }
 

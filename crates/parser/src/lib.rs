@@ -21,7 +21,7 @@ mod reader;
 
 pub use attributes::{Attributes, BootstrapMethod, Code, ExceptionHandler, InnerClass, LocalVariable, RecordComponent};
 pub use check::{CheckOptions, parse_checked};
-pub use class_file::{ClassFile, Member, parse};
+pub use class_file::{ClassFile, Member, parse, parse_again};
 pub use constant_pool::{Constant, ConstantPool, MemberRef};
 pub use error::{FormatError, FormatErrorKind};
 pub use reader::{Reader, Truncated};

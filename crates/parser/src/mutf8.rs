@@ -71,14 +71,20 @@ fn first_unit(bytes: &[u8]) -> Option<(u16, usize)> {
 /// overlap: most texts here are so short that a loop over the odd bytes would take longer than the rest.
 #[inline(always)]
 pub(crate) fn any_byte(bytes: &[u8], test: impl Fn(u8) -> bool) -> bool {
-    let any = |block: &[u8]| block.iter().fold(false, |found, &byte| found | test(byte));
-    if let Some(last) = bytes.last_chunk::<16>() {
-        bytes.as_chunks::<16>().0.iter().any(|block| any(block)) | any(last)
-    } else if let (Some(first), Some(last)) = (bytes.first_chunk::<8>(), bytes.last_chunk::<8>()) {
-        any(first) | any(last)
-    } else if let (Some(first), Some(last)) = (bytes.first_chunk::<4>(), bytes.last_chunk::<4>()) {
-        any(first) | any(last)
-    } else {
-        any(bytes)
+    any_pair(bytes, bytes, |byte, _| test(byte))
+}
+
+/// As [`any_byte`], for the bytes at the same place in two texts of one length.
+#[inline(always)]
+pub(crate) fn any_pair(a: &[u8], b: &[u8], test: impl Fn(u8, u8) -> bool) -> bool {
+    let (length, b) = (a.len(), &b[..a.len()]);
+    let any = |start: usize, size: usize| {
+        a[start..][..size].iter().zip(&b[start..][..size]).fold(false, |found, (&a, &b)| found | test(a, b))
+    };
+    match length {
+        16.. => (0..length / 16).any(|block| any(16 * block, 16)) | any(length - 16, 16),
+        8.. => any(0, 8) | any(length - 8, 8),
+        4.. => any(0, 4) | any(length - 4, 4),
+        _ => any(0, length),
     }
 }

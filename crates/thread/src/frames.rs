@@ -65,13 +65,13 @@ impl Frame {
 }
 
 /// Written out, because caller-sensitive methods and exceptions pay for each step, and `flat_map` makes those dear.
-struct Activations {
+struct Activations<const WITH_BCI: bool> {
     next_frame: Frame,
     /// The code, scope and bytecode index of the call that the last activation was inlined at.
     inlined_into: Option<(Ptr<Code>, u16, u16)>,
 }
 
-impl Iterator for Activations {
+impl<const WITH_BCI: bool> Iterator for Activations<WITH_BCI> {
     type Item = Activation;
 
     #[inline(always)]
@@ -79,10 +79,10 @@ impl Iterator for Activations {
         while self.inlined_into.is_none() {
             let frame = Some(self.next_frame).filter(|frame| !frame.fp.is_null())?;
             self.next_frame = frame.caller();
-            self.inlined_into = frame
-                .code()
-                .map(|code| (code, code.site_before(frame.ip)))
-                .map(|(code, site)| (code, site.scope, site.bci));
+            self.inlined_into = frame.code().map(|code| {
+                let site = (WITH_BCI || !code.inlined_calls.is_empty()).then(|| code.site_before(frame.ip));
+                site.map_or((code, 0, 0), |site| (code, site.scope, site.bci))
+            });
         }
         let (code, scope, bci) = self.inlined_into?;
         let call = code.inlined_call(scope);
@@ -103,7 +103,13 @@ impl Thread {
     /// The running methods, innermost first. For another thread than the caller, the world must be stopped.
     #[inline]
     pub fn activations(&self) -> impl Iterator<Item = Activation> + use<> {
-        Activations { next_frame: self.top.get(), inlined_into: None }
+        Activations::<true> { next_frame: self.top.get(), inlined_into: None }
+    }
+
+    /// As [`Thread::activations`], but quicker for not finding out where each method is.
+    #[inline]
+    pub fn running_methods(&self) -> impl Iterator<Item = MethodRef> + use<> {
+        Activations::<false> { next_frame: self.top.get(), inlined_into: None }.map(|it| it.method)
     }
 
     /// Visits this thread's roots, but not its handles. The world is stopped.

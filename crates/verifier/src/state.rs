@@ -8,7 +8,7 @@ use crate::subtyping::Subtyping;
 use crate::types::{Span, Type};
 use crate::{Error, Fault, Verified};
 use hashbrown::HashSet;
-use parser::bytecode::{DecodeError, Instruction, Kind, decode};
+use parser::bytecode::{DecodeError, Instruction, Kind, decode, skip};
 use parser::mutf8::to_string;
 use parser::{ClassFile, Code, ConstantPool, Member, access, descriptor};
 use std::fmt::Arguments;
@@ -115,7 +115,7 @@ impl<'a> Verifier<'a> {
         let mut bci = 0;
         while bci < self.bytecode.len() {
             self.starts[bci] = true;
-            bci = self.decode(bci)?.1;
+            bci = skip(self.bytecode, bci).or_else(|_| self.decode(bci).map(|(_, next)| next))?;
         }
         self.bci = 0;
         Ok(())

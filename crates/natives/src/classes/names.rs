@@ -26,11 +26,20 @@ fn with_slashes(mut name: Vec<u8>) -> Vec<u8> {
 /// The class that `loader` has already initiated for a short binary name. One that is found needs no checking.
 #[inline]
 pub fn find_known(loader: LoaderRef, name: &[u8]) -> Option<ClassRef> {
+    const BLOCK: usize = 8;
     let (mut buffer, mut is_plain) = ([0; 128], true);
     let internal = buffer.get_mut(..name.len())?;
-    for (place, &byte) in internal.iter_mut().zip(name) {
-        is_plain &= byte.is_ascii() & (byte != b'/');
-        *place = if byte == b'.' { b'/' } else { byte };
+    let mut convert = |start: usize, size: usize| {
+        for (place, &byte) in internal[start..][..size].iter_mut().zip(&name[start..][..size]) {
+            is_plain &= byte.is_ascii() & (byte != b'/');
+            *place = if byte == b'.' { b'/' } else { byte };
+        }
+    };
+    // The compiler does a whole block in one step, so the last one overlaps.
+    (0..name.len() / BLOCK).for_each(|block| convert(block * BLOCK, BLOCK));
+    match name.len().checked_sub(BLOCK) {
+        Some(last) => convert(last, BLOCK),
+        None => convert(0, name.len()),
     }
     is_plain.then(|| class_loader::find_loaded(loader, internal))?
 }

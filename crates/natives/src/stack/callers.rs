@@ -36,7 +36,12 @@ fn is_boot_class(class: ClassRef, name: &str) -> bool {
 }
 
 /// Whether a method only passes on a call that was made through reflection or a method handle.
+#[inline]
 fn is_go_between(method: MethodRef) -> bool {
+    (method.class.loader.is_boot() || method.class.is_magic_accessor) && is_library_go_between(method)
+}
+
+fn is_library_go_between(method: MethodRef) -> bool {
     const COMPILED: &[u8] = b"Ljava/lang/invoke/LambdaForm$Compiled;";
     let is_lambda_form = || method.attributes().is_some_and(|it| it.annotation_types().contains(&COMPILED));
     method.name() == b"invoke" && is_boot_class(method.class, "java/lang/reflect/Method")
@@ -46,7 +51,7 @@ fn is_go_between(method: MethodRef) -> bool {
 }
 
 fn caller_class(thread: &Thread) -> Throws<Option<ClassRef>> {
-    let mut methods = thread.activations().skip(1).map(|it| it.method);
+    let mut methods = thread.running_methods().skip(1);
     if methods.next().is_some_and(|asker| !asker.has(Annotation::CallerSensitive)) {
         return throw(INTERNAL, "CallerSensitive annotation expected at frame 1");
     }

@@ -196,8 +196,13 @@ impl Checker<'_> {
 }
 
 fn first_duplicate<T: Copy + Eq + std::hash::Hash>(mut items: impl ExactSizeIterator<Item = T>) -> Option<T> {
-    if items.len() < 2 {
-        return None;
+    const FEW: usize = 16;
+    if items.len() <= FEW {
+        let mut seen = [None; FEW];
+        return items.enumerate().find_map(|(index, item)| {
+            seen[index] = Some(item);
+            seen[..index].contains(&Some(item)).then_some(item)
+        });
     }
     let mut seen = hashbrown::HashSet::with_capacity(items.len());
     items.find(|&item| !seen.insert(item))

@@ -25,7 +25,7 @@ enum Use {
 impl<'a> Checker<'a> {
     /// The text at `index`, unless it has been asked for before for this use. A failure ends the whole check, so it
     /// passed then.
-    #[inline]
+    #[inline(always)]
     fn unchecked(&mut self, index: u16, purpose: Use) -> Option<&'a [u8]> {
         let (uses, bit) = (&mut self.known[usize::from(index)].uses, 1 << purpose as u8);
         let is_new = *uses & bit == 0;
