@@ -37,7 +37,7 @@ impl ClassPath {
     /// The first class file for a name such as `java/lang/String`.
     pub fn find(&self, internal_name: &[u8]) -> Result<Option<Found<'_>>, Error> {
         // No class has such a name, and as a path it could lead out of a folder.
-        if internal_name.starts_with(b"/") || internal_name.contains(&b'.') {
+        if self.entries.is_empty() || internal_name.starts_with(b"/") || internal_name.contains(&b'.') {
             return Ok(None);
         }
         let file_name = [internal_name, b".class"].concat();

@@ -7,7 +7,7 @@
 use std::io::Write;
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use std::sync::{LazyLock, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -120,6 +120,13 @@ pub(crate) static GENERATIONS: Mutex<Generations> = Mutex::new(Generations {
 
 /// Whether to print a line for each collection.
 pub static VERBOSE: AtomicBool = AtomicBool::new(false);
+static COLLECTIONS: AtomicU32 = AtomicU32::new(0);
+
+/// While this stays the same, no object moves and no class is unloaded.
+#[inline]
+pub fn collections_so_far() -> u32 {
+    COLLECTIONS.load(Relaxed)
+}
 
 /// Readies the heap, after [`space::reserve`].
 pub fn start(mut settings: Settings, roots: &'static dyn Roots) {
@@ -344,7 +351,7 @@ impl Generations {
     fn report(&mut self, full: bool, used_before: usize, started: Duration) {
         self.last_collection = STARTED.elapsed();
         self.peak = self.peak.max(used_before);
-        let (number, pause) = (self.collections[0].count + self.collections[1].count, self.last_collection - started);
+        let (number, pause) = (COLLECTIONS.fetch_add(1, Relaxed), self.last_collection - started);
         let last = [(started, used_before), (self.last_collection, self.used())];
         let tally = &mut self.collections[usize::from(full)];
         *tally = Tally { count: tally.count + 1, time: tally.time + pause, last };

@@ -26,7 +26,8 @@ mod verify;
 pub use arena::{Arena, Block, method_area_has_room, method_area_in_use};
 pub use array::{Array, NoCollection};
 pub use generations::{
-    Collection, Roots, Settings, Tally, Usage, VERBOSE, allocate_old, pending_references, reset_peak, start, usage,
+    Collection, Roots, Settings, Tally, Usage, VERBOSE, allocate_old, collections_so_far, pending_references,
+    reset_peak, start, usage,
 };
 pub use handle::{Global, Object, Scalar, Stored, Weak};
 pub use layout::{ARRAY_BASE, ARRAY_LENGTH, HEADER_SIZE, LOCK_WORD, Layout, Shape, Strength, mirror, reference};

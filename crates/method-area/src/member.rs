@@ -92,7 +92,9 @@ impl Member {
 
     #[inline]
     pub fn matches(&self, name: &[u8], descriptor: &[u8]) -> bool {
-        self.name() == name && self.descriptor() == descriptor
+        let own = self.name();
+        // Comparing the ends first spares most members a call.
+        own.len() == name.len() && own.last() == name.last() && own == name && self.descriptor() == descriptor
     }
 
     /// None for a method that the VM made.

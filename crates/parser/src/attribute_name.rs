@@ -10,11 +10,13 @@ macro_rules! attribute_names {
         impl AttributeName {
             /// The attribute that `name` means, and the first major version in which it does.
             #[inline(always)]
+            #[expect(non_upper_case_globals, reason = "each constant is named after its attribute")]
             pub(crate) fn lookup(name: &[u8]) -> Option<(Self, u16)> {
-                $($(if name == stringify!($name).as_bytes() {
-                    return Some((Self::$name, $since));
-                })+)+
-                None
+                $($(const $name: &[u8] = stringify!($name).as_bytes();)+)+
+                match name {
+                    $($($name => Some((Self::$name, $since)),)+)+
+                    _ => None,
+                }
             }
         }
     };

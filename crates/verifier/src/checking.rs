@@ -14,7 +14,7 @@ use parser::bytecode::Instruction;
 use parser::{ClassFile, Code};
 
 pub fn check(class: &ClassFile, hierarchy: &mut AnyHierarchy) -> Verified {
-    let (mut handlers, mut map) = (Handlers::default(), StackMap::default());
+    let (mut handlers, mut map) = (Handlers::default(), StackMap::new());
     Verifier::new(class, hierarchy, false).each_method(|verifier, code| {
         let entry = Declared { bci: 0, locals: verifier.declared_locals, frame: verifier.frame_without_stack() };
         map.frames.clear();

@@ -68,7 +68,7 @@ pub(crate) struct Erased<'h, H: Hierarchy> {
 
 impl<'h, H: Hierarchy> Erased<'h, H> {
     pub fn new(hierarchy: &'h mut H) -> Self {
-        Erased { hierarchy, classes: Vec::new(), ids: HashMap::new(), error: None }
+        Erased { hierarchy, classes: Vec::with_capacity(14), ids: HashMap::with_capacity(14), error: None }
     }
 
     fn id(&mut self, class: H::Class) -> ClassId {

@@ -25,7 +25,6 @@ pub enum Combination {
 }
 
 /// All the trees of one method.
-#[derive(Default)]
 pub struct Forest {
     /// A leaf holds types and any other node holds the indices of its children. Node 0 is all zeros, which makes it
     /// the empty tree of every height.
@@ -38,6 +37,12 @@ pub struct Forest {
 }
 
 impl Forest {
+    pub fn new() -> Self {
+        const USUAL: usize = 16;
+        let (nodes, holds_uninitialized) = (Vec::with_capacity(USUAL), Vec::with_capacity(USUAL));
+        Forest { nodes, holds_uninitialized, height: 0, combined: HashMap::new() }
+    }
+
     pub fn reset(&mut self, max_locals: u16) {
         self.nodes.clear();
         self.nodes.push([0; WIDTH]);
@@ -92,7 +97,8 @@ impl Forest {
     /// A node with these items: `node` itself if it has them.
     #[inline]
     fn replace(&mut self, node: u32, level: u32, items: [u32; WIDTH]) -> u32 {
-        if self.nodes[node as usize] == items {
+        // As `==` this would be a call.
+        if self.nodes[node as usize].iter().zip(items).fold(0, |difference, (old, new)| difference | old ^ new) == 0 {
             return node;
         }
         let holds_uninitialized = match level {

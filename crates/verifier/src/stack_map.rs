@@ -16,7 +16,6 @@ pub struct Declared {
     pub frame: Frame,
 }
 
-#[derive(Default)]
 pub struct StackMap {
     /// In the order of their bytecode indices.
     pub frames: Vec<Declared>,
@@ -42,6 +41,10 @@ fn unsuitable(why: &str) -> Error {
 }
 
 impl StackMap {
+    pub fn new() -> Self {
+        StackMap { frames: Vec::with_capacity(32), declared: Vec::with_capacity(32) }
+    }
+
     #[inline]
     pub fn at(&self, bci: u32) -> Option<Declared> {
         self.frames.binary_search_by_key(&bci, |declared| declared.bci).ok().map(|position| self.frames[position])

@@ -118,8 +118,10 @@ impl Assembler {
     fn append(&mut self, op: &Op) -> usize {
         let start = self.words.len();
         self.instructions.push((start, op.handler));
-        self.words.extend([0, u32::from(op.halves[1]) << 16 | u32::from(op.halves[0])]);
-        self.words.extend_from_slice(op.words());
+        // A fixed number of words is copied without a call.
+        let word = |index| op.words().get(index).copied().unwrap_or(0);
+        self.words.extend([0, u32::from(op.halves[1]) << 16 | u32::from(op.halves[0]), word(0), word(1), word(2)]);
+        self.words.truncate(start + 2 + op.words().len());
         start
     }
 

@@ -64,7 +64,8 @@ impl Outline {
         use Instruction::*;
         let mut outline = Outline::default();
         // Where a block starts, whether a loop does, and the end of that loop or of a `try` range.
-        let mut starts = vec![(0, false, 0)];
+        let mut starts = Vec::with_capacity(4 + code.bytecode.len() / 8);
+        starts.push((0, false, 0));
         for (bci, instruction, next) in instructions(code.bytecode) {
             let mut edge = |target: u32| starts.push((target, target <= bci, if target <= bci { next } else { 0 }));
             match instruction {

@@ -81,10 +81,13 @@ impl Registers {
 pub struct RegisterSet(SmallVec<[u32; 4]>);
 
 impl Clone for RegisterSet {
-    /// The derived one would copy word by word.
+    /// The derived one would copy word by word, and `from_slice` makes a call.
     #[inline]
     fn clone(&self) -> Self {
-        Self(SmallVec::from_slice(&self.0))
+        Self(match self.0.len() {
+            length @ ..=4 => SmallVec::from_buf_and_len(std::array::from_fn(|index| self.word(index)), length),
+            _ => SmallVec::from_slice(&self.0),
+        })
     }
 }
 

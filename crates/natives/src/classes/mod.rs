@@ -13,6 +13,7 @@ pub(crate) mod method_handles;
 mod module;
 pub(crate) mod names;
 mod nesting;
+mod recent;
 
 use crate::registry::Natives;
 

@@ -45,8 +45,10 @@ pub fn find_known(loader: LoaderRef, name: &[u8]) -> Option<ClassRef> {
 }
 
 /// As [`find_known`], for a `String`.
+#[inline]
 pub fn find_known_string(loader: LoaderRef, name: Object) -> Option<ClassRef> {
-    strings::with_bytes(name, |bytes, is_latin1| is_latin1.then(|| find_known(loader, bytes))?)
+    let find = || strings::with_bytes(name, |bytes, is_latin1| is_latin1.then(|| find_known(loader, bytes))?);
+    super::recent::find_or(loader, name, find)
 }
 
 /// The internal form of a name given to `Class.forName`. No loader is asked for a name that is refused here.

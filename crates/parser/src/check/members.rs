@@ -27,8 +27,10 @@ impl<'a> Checker<'a> {
         for _ in 0..count {
             members.push(member(self, input)?);
         }
-        let keys = members.iter().map(|m| (self.pool.utf8(m.name_index), self.pool.utf8(m.descriptor_index)));
-        let Some((name, descriptor)) = first_duplicate(keys) else { return Ok(members) };
+        let texts = members.iter().map(|m| (self.pool.utf8(m.name_index), self.pool.utf8(m.descriptor_index)));
+        // Comparing the ends first spares most pairs a call.
+        let keys = texts.map(|(name, descriptor)| (name.last_chunk::<2>().copied(), name, descriptor));
+        let Some((_, name, descriptor)) = first_duplicate(keys) else { return Ok(members) };
         let (name, descriptor) = (to_string(name), to_string(descriptor));
         Err(self.error(format_args!("Duplicate {what} name \"{name}\" with signature \"{descriptor}\"")))
     }

@@ -133,7 +133,7 @@ impl<'a> Checker<'a> {
         if self.version >= 49 { descriptor::is_class_name(name) } else { is_identifier(name, true) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_unqualified_name(&self, name: &[u8], is_method: bool) -> bool {
         if self.version < 49 {
             return is_identifier(name, false);
