@@ -1,6 +1,6 @@
 //! The views and decoders, on bytes written out by hand. The verifier's tests compare the format checks with HotSpot's.
 
-use minijvm_parser::bytecode::{Condition, DecodeError, Element, Instruction, Kind, Operator, decode};
+use minijvm_parser::bytecode::{Condition, DecodeError, Element, Instruction, Kind, Operator, decode, skip};
 use minijvm_parser::*;
 
 fn u2(values: &[u16]) -> Vec<u8> {
@@ -152,4 +152,14 @@ fn a_switch_may_end_at_the_largest_key() {
     let code: Vec<u8> = [0, 170, 0, 0].into_iter().chain(words).collect();
     let Ok((Instruction::Switch(switch), 24)) = decode(&code, 1) else { panic!("not a switch of that length") };
     assert_eq!((switch.default, switch.cases().collect()), (10, vec![(i32::MAX - 1, 0), (i32::MAX, 8)]));
+}
+
+#[test]
+fn skipping_an_instruction_ends_where_decoding_it_does() {
+    for (opcode, filler, length) in
+        (0..=255).flat_map(|it| [(it, 0, 40), (it, 4, 40), (it, 21, 4), (it, 0, 2), (it, 0, 1)])
+    {
+        let code = [vec![0, opcode], vec![filler; length - 1]].concat();
+        assert_eq!(skip(&code, 1), decode(&code, 1).map(|(_, next)| next), "{code:?}");
+    }
 }

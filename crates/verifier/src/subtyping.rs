@@ -78,7 +78,7 @@ impl<'a> Subtyping<'a> {
         } else if self.types.is_array(target) {
             false
         } else if !self.types.is_array(source) {
-            self.is_interface(target)? || self.is_subclass(source, target)?
+            self.is_interface(target)? || source != Type::OBJECT && self.is_subclass(source, target)?
         } else if self.inferring {
             self.is_array_interface(target)
         } else {

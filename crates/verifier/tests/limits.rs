@@ -122,3 +122,22 @@ fn constructors_among_all_the_locals() {
         Body { max_stack: 1, max_locals: MAX, code, ..Body::default() }
     });
 }
+
+#[test]
+fn a_long_loop_that_widens_a_class_under_many_handlers() {
+    verifies_quickly(|builder| {
+        let (this, object) = (builder.this_class, builder.super_class);
+        // aconst_null, checkcast, astore_1.
+        let store = |class| [vec![1, 192], u2(&[class]), vec![76]].concat();
+        let back = [&[200][..], &(-30005i32).to_be_bytes()].concat();
+        let code = [store(this), vec![0; 30000], store(object), back, vec![191; 30000]].concat();
+        let head = [vec![252], u2(&[5]), vec![7], u2(&[object])].concat();
+        Body {
+            max_stack: 1,
+            max_locals: 2,
+            code,
+            handlers: (0..30000).map(|n| [5 + n, 30005, 30015 + n, 0]).collect(),
+            frames: [vec![head, catching_frame(builder, 30009)], vec![catching_frame(builder, 0); 29999]].concat(),
+        }
+    });
+}

@@ -3,12 +3,9 @@
 use std::cell::RefCell;
 use std::hash::{BuildHasher, Hasher};
 use std::rc::Rc;
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
 
-use hashbrown::{DefaultHashBuilder, HashSet, HashTable};
-use heap::Ptr;
-use method_area::{ClassRef, Holder};
+use hashbrown::{DefaultHashBuilder, HashTable};
+use method_area::ClassRef;
 use thread::Throws;
 
 use super::members::Use;
@@ -16,17 +13,6 @@ use super::values::{Kind, Typed};
 
 /// A table that reaches this size starts afresh.
 const CAPACITY: usize = 4096;
-
-static UNLOADINGS: AtomicUsize = AtomicUsize::new(0);
-
-/// Makes every choice void, since a new class may take the place of one that it depends on.
-pub struct Unloading;
-
-impl class_loader::Observer for Unloading {
-    fn unloading(&self, _: &HashSet<Ptr<Holder>>) {
-        UNLOADINGS.fetch_add(1, Relaxed);
-    }
-}
 
 /// All that a choice depends on.
 #[derive(Clone, Copy)]
@@ -49,12 +35,13 @@ struct Choice<T> {
 pub struct Choices<T> {
     table: HashTable<Choice<T>>,
     hasher: DefaultHashBuilder,
-    unloadings: usize,
+    /// A collection makes every choice void, since it may unload a class and let another take its place.
+    collections: u32,
 }
 
 impl<T> Default for Choices<T> {
     fn default() -> Self {
-        Choices { table: HashTable::new(), hasher: DefaultHashBuilder::default(), unloadings: 0 }
+        Choices { table: HashTable::new(), hasher: DefaultHashBuilder::default(), collections: 0 }
     }
 }
 
@@ -70,8 +57,8 @@ impl<T> Choices<T> {
 
     #[inline]
     fn find(&mut self, question: Question) -> Option<Rc<T>> {
-        let unloadings = UNLOADINGS.load(Relaxed);
-        if std::mem::replace(&mut self.unloadings, unloadings) != unloadings || self.table.len() >= CAPACITY {
+        let collections = heap::collections_so_far();
+        if std::mem::replace(&mut self.collections, collections) != collections || self.table.len() >= CAPACITY {
             self.table.clear();
         }
         let is_same = |choice: &Choice<T>| {

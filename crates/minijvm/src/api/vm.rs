@@ -11,7 +11,7 @@ use thread::{Exception, Throws};
 
 use super::threads::{self, enter};
 use super::values::{FromJava, Typed, converted};
-use super::{Class, ClassLoader, Error, Result, ToJava, choices, closures};
+use super::{Class, ClassLoader, Error, Result, ToJava, closures};
 use crate::main_method::{MainForm, call_main};
 use crate::options::Options;
 use crate::{boot, command_line, process};
@@ -75,7 +75,6 @@ impl Builder {
         let thread = process::set_up(&jdk, &options, host).map_err(|error| Error::Start(error.to_string()))?;
         // The program may have other threads already, and then this is slow.
         _ = std::thread::Builder::new().spawn(heap::let_kernel_fence);
-        class_loader::observe(&choices::Unloading);
         boot::boot(&thread)
             .and_then(|()| boot::start_agent(&thread, &options))
             .map_err(|exception| Error::Start(format!("the VM could not boot: {exception:?}")))?;
