@@ -48,7 +48,6 @@ const NOT_SERVED: &[(&str, &str)] = &[
     ("com/sun/management/internal/HotSpotDiagnostic.", DUMPS),
     ("com/sun/management/internal/Flag.set", "no flag is writable"),
     ("com/sun/management/internal/DiagnosticCommandImpl.", OPTIONAL),
-    ("sun/management/MemoryPoolImpl.set", OPTIONAL),
     ("sun/management/VMManagementImpl.getTotalCompileTime", OPTIONAL),
     ("sun/management/HotspotThread.", INTERNAL),
     ("sun/management/VMManagementImpl.getClass", INTERNAL),

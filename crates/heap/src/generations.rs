@@ -245,7 +245,7 @@ fn take(mutator: &Mutator, size: usize) -> Option<Ref> {
     let mut heap = GENERATIONS.lock();
     if heap.is_large(size) {
         let object = (heap.old_size() + size <= heap.old_budget).then(|| heap.take_old(size));
-        return object.inspect(|_| mutator.taken.update(|bytes| bytes + size));
+        return object.inspect(|_| mutator.count_unbuffered(size));
     }
     let refills = size < BUFFER_SIZE / 4 && settings().stress.is_none();
     let taken = heap.eden_top..heap.eden_top + if refills { BUFFER_SIZE } else { size };
@@ -256,7 +256,7 @@ fn take(mutator: &Mutator, size: usize) -> Option<Ref> {
     let untouched = heap.eden_untouched;
     drop(heap);
     zero(taken.start..taken.end.min(untouched));
-    mutator.taken.update(|bytes| bytes + size);
+    mutator.count_unbuffered(size);
     if refills {
         mutator.replace_buffer(taken.start + size..taken.end);
     }

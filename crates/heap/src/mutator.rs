@@ -6,6 +6,8 @@ use std::ptr::NonNull;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
+use parking_lot::Mutex;
+
 use crate::generations::{self, Collection};
 use crate::space::{MB, Pages};
 use crate::{ARRAY_LENGTH, HEADER_SIZE, Layout, Object, Ptr, Ref, Root, safepoint};
@@ -17,13 +19,13 @@ pub struct Mutator {
     /// The interpreter polls when its frame pointer is above this: the end of the Java stack, or 0 to make it.
     pub poll_limit: AtomicUsize,
     /// The free part of the allocation buffer, as offsets. It is zeroed.
-    buffer_top: Cell<usize>,
+    buffer_top: AtomicUsize,
     buffer_end: Cell<usize>,
     handles_top: Cell<*mut Root>,
     handles: Pages,
     stack_limit: Cell<usize>,
-    /// The bytes allocated so far, and those still free in the buffer.
-    pub(crate) taken: Cell<usize>,
+    /// The bytes allocated so far, less `buffer_top`. Held while the buffer changes, so any thread can add the two.
+    allocated_base: Mutex<isize>,
     pub(crate) pins: Cell<isize>,
     /// Only under the stress switch.
     pub(crate) collects_at_poll: Cell<bool>,
@@ -55,9 +57,9 @@ impl Mutator {
         let handles = Pages::new(HANDLE_STACK_SIZE)?;
         Ok(Self {
             poll_limit: AtomicUsize::new(stack_limit),
-            buffer_top: Cell::new(0),
+            buffer_top: AtomicUsize::new(0),
             buffer_end: Cell::new(0),
-            taken: Cell::new(0),
+            allocated_base: Mutex::new(0),
             handles_top: Cell::new(handles.addresses().start as *mut Root),
             handles,
             stack_limit: Cell::new(stack_limit),
@@ -136,23 +138,28 @@ impl Mutator {
         let _ = self.poll_limit.compare_exchange(self.stack_limit.replace(limit), limit, SeqCst, SeqCst);
     }
 
-    /// How many bytes it has allocated in all. For another thread's, the world must be stopped.
+    /// How many bytes it has allocated in all.
     pub fn allocated(&self) -> usize {
-        self.taken.get() - (self.buffer_end.get() - self.buffer_top.get())
+        let base = self.allocated_base.lock();
+        self.buffer_top.load(Relaxed).wrapping_add_signed(*base)
+    }
+
+    pub(crate) fn count_unbuffered(&self, size: usize) {
+        *self.allocated_base.lock() += size as isize;
     }
 
     pub(crate) fn replace_buffer(&self, free: std::ops::Range<usize>) {
-        self.taken.set(self.allocated() + free.len());
-        self.buffer_top.set(free.start);
+        let mut base = self.allocated_base.lock();
+        *base += self.buffer_top.swap(free.start, Relaxed) as isize - free.start as isize;
         self.buffer_end.set(free.end);
     }
 
     /// Takes `size` zeroed bytes from the buffer if it has them. Never collects.
     #[inline(always)]
     pub fn bump(&self, size: usize) -> Option<Ref> {
-        let top = self.buffer_top.get();
+        let top = self.buffer_top.load(Relaxed);
         (top + size <= self.buffer_end.get()).then(|| {
-            self.buffer_top.set(top + size);
+            self.buffer_top.store(top + size, Relaxed);
             Ref::at(top)
         })
     }

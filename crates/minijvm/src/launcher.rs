@@ -130,6 +130,8 @@ fn execute(thread: &Thread, command_line: &CommandLine) -> Throws<i32> {
     if let Some(stream) = show_version {
         call_static(thread, VERSION, "print", "(Z)V", args![*stream == Stream::Stderr])?;
     }
+    let version_text =
+        |name| statics::get(thread, VERSION, name).map(|it| it.object().map(strings::to_string).unwrap_or_default());
     match command {
         Command::Run { launch, arguments, dry_run } => {
             let (class, form) = load_main_class(thread, launch)?;
@@ -138,12 +140,15 @@ fn execute(thread: &Thread, command_line: &CommandLine) -> Throws<i32> {
             }
         }
         Command::FullVersion(stream) => {
-            let text = |name| statics::get(thread, VERSION, name).map(|it| it.object().map(strings::to_string));
-            let [name, build] = [text("launcher_name")?, text("java_runtime_version")?].map(Option::unwrap_or_default);
+            let (name, build) = (version_text("launcher_name")?, version_text("java_runtime_version")?);
             _ = match stream {
                 Stream::Stdout => writeln!(stdout(), "{name} {build}"),
                 Stream::Stderr => writeln!(stderr(), "{name} full version \"{build}\""),
             };
+        }
+        Command::InternalVersion => {
+            let (ours, build) = (env!("CARGO_PKG_VERSION"), version_text("java_runtime_version")?);
+            _ = writeln!(stdout(), "minijvm ({ours}) for linux-amd64 JRE ({build})");
         }
         Command::Check { main, format } => {
             let (findings, would_break) = explain::check_class_path(thread, main.as_deref(), *format)?;

@@ -18,6 +18,6 @@ pub use frames::{Activation, FRAME_HEADER, Frame, FrameHeader};
 pub use lock_word::thin;
 pub use long_wait::LONG_WAIT_WATCHER;
 pub use monitor::{deflate_idle_monitors, lock_owner};
-pub use thread::{ALLOCATED_BY_THE_DEAD, Attachment, MOST_THREADS, Status, THREADS_CREATED, Thread};
+pub use thread::{ALLOCATED_BY_THE_DEAD, Attachment, Status, Thread};
 pub use value::Value;
 pub use waits::{TIMES_WAITS, Waits};

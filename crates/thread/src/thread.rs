@@ -92,9 +92,6 @@ unsafe impl Send for Thread {}
 /// By id; the first is never used.
 static THREADS: Mutex<Vec<Option<Arc<Thread>>>> = Mutex::new(Vec::new());
 
-/// How many threads there have been in all, and at one time.
-pub static THREADS_CREATED: AtomicU64 = AtomicU64::new(0);
-pub static MOST_THREADS: AtomicU64 = AtomicU64::new(0);
 /// The bytes that threads which have ended allocated.
 pub static ALLOCATED_BY_THE_DEAD: AtomicU64 = AtomicU64::new(0);
 
@@ -155,8 +152,6 @@ impl Thread {
         let length = threads.len().max(id + 1);
         threads.resize(length, None);
         threads[id] = Some(thread.clone());
-        THREADS_CREATED.fetch_add(1, Relaxed);
-        MOST_THREADS.fetch_max(threads.iter().flatten().count() as u64, Relaxed);
         Ok(thread)
     }
 

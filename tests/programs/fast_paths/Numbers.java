@@ -66,6 +66,16 @@ public class Numbers {
         same(name, strict, Math.abs(strict - actual) <= 2 * Math.ulp(strict) && strict != 0 ? strict : actual);
     }
 
+    /** The doubles that are nearest of all to a multiple of pi / 2 or of pi. */
+    static void hugeAngles() {
+        for (int doublings = 0; doublings < 4; doublings++) {
+            double angle = Math.scalb(6381956970095103.0, 797 + doublings);
+            near("huge angle", StrictMath.sin(angle), Math.sin(angle));
+            near("huge angle", StrictMath.cos(angle), Math.cos(angle));
+            near("huge angle", StrictMath.tan(angle), Math.tan(angle));
+        }
+    }
+
     static void reals(double x, double y) {
         near("sin", StrictMath.sin(x), Math.sin(x));
         near("cos", StrictMath.cos(x), Math.cos(x));
@@ -147,6 +157,7 @@ public class Numbers {
                     outcome(NumberFormatException.class, () -> Double.parseDouble(real)));
         }
         same("other digits", 12, Integer.parseInt("+\u0661\u0662"));
+        hugeAngles();
         summarize();
     }
 }

@@ -28,6 +28,10 @@ public class Inflating {
                 }
             }
         }
+        var raw = new Inflater(true);
+        raw.setInput(new byte[] {3, 0});
+        raw.inflate(new byte[1]);
+        Check.same("a raw stream's checksum", 0, raw.getAdler());
         Check.summarize();
     }
 }

@@ -15,6 +15,7 @@ import java.lang.management.ThreadMXBean;
 import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import javax.management.MBeanAttributeInfo;
@@ -32,6 +33,8 @@ public class Management {
     public static void main(String[] args) throws Exception {
         memory();
         notifications();
+        thresholds();
+        counts();
         deadlock();
         long before = THREADS.getCurrentThreadCpuTime();
         everyAttribute();
@@ -80,6 +83,39 @@ public class Management {
         for (var collector : collectors) ((NotificationEmitter) collector).removeNotificationListener(listener);
         long left = info.getMemoryUsageAfterGc().values().stream().mapToLong(usage -> usage.getUsed()).sum();
         show("notified", info.getId() > 0, info.getDuration() >= 0, left > 0);
+    }
+
+    static void thresholds() throws Exception {
+        var heard = new LinkedBlockingQueue<String>();
+        var memory = (NotificationEmitter) ManagementFactory.getMemoryMXBean();
+        memory.addNotificationListener((event, unused) -> heard.add(event.getType()), null, null);
+        MemoryPoolMXBean pool = ManagementFactory.getMemoryPoolMXBeans().stream()
+                .filter(it -> it.isUsageThresholdSupported() && it.isCollectionUsageThresholdSupported()).findAny().get();
+        pool.setUsageThreshold(16 << 20);
+        for (int crossings = 1; crossings <= 2; crossings++) {
+            garbage = new byte[16 << 20];
+            System.gc();
+            show(heard.take(), pool.isUsageThresholdExceeded(), pool.getUsageThresholdCount());
+            System.gc();
+            garbage = null;
+            System.gc();
+            while (pool.isUsageThresholdExceeded()) Thread.sleep(5);
+        }
+        pool.setCollectionUsageThreshold(1);
+        System.gc();
+        show(heard.take(), pool.isCollectionUsageThresholdExceeded());
+        pool.setCollectionUsageThreshold(0);
+    }
+
+    static void counts() throws InterruptedException {
+        THREADS.resetPeakThreadCount();
+        long live = THREADS.getThreadCount(), daemons = THREADS.getDaemonThreadCount(), all = THREADS.getTotalStartedThreadCount();
+        Runnable report = () -> show("more threads", THREADS.getThreadCount() - live, THREADS.getDaemonThreadCount() - daemons,
+                THREADS.getPeakThreadCount() - live, THREADS.getTotalStartedThreadCount() - all);
+        Thread other = start("other", report);
+        other.join();
+        report.run();
+        show("listed", THREADS.getAllThreadIds().length == live, THREADS.getThreadInfo(other.getId()));
     }
 
     static Thread start(String name, Runnable body) {

@@ -39,11 +39,13 @@ fn without_hashes(text: &str) -> String {
     parts.collect::<Vec<_>>().join(" @id")
 }
 
-/// Without what depends on the JDK: its release and its own frames.
+/// Without what depends on the JDK: its release, its own frames, and how its compiler numbers lambdas.
 fn portable(explanations: &str) -> String {
     let release = class_path::Jdk::locate().unwrap().feature;
     let lines = explanations.split_inclusive('\n');
     let text: String = lines.filter(|line| !line.contains("(java.base@") && !line.trim().starts_with("and ")).collect();
+    let text: String =
+        text.split_inclusive('$').map(|it| it.trim_start_matches(|c: char| c.is_ascii_digit())).collect();
     let name = |text: String, word| text.replace(&format!("{word} {release}"), &format!("{word} N"));
     ["JDK", "Java", "--release", "this is"].into_iter().fold(without_hashes(&text), name)
 }

@@ -67,7 +67,7 @@ pub fn read(
     }
     let mut words = Words::new(arguments);
     while launcher.main.is_none()
-        && !matches!(launcher.command, Some(Command::Version | Command::FullVersion(_)))
+        && !matches!(launcher.command, Some(Command::Version | Command::FullVersion(_) | Command::InternalVersion))
         && let Some(word) = words.next()?
     {
         launcher.take(word, &mut words)?;
@@ -129,6 +129,7 @@ impl Launcher {
         match word.as_str() {
             "--help" | "-help" | "-h" | "-?" | "--help-extra" | "-X" => return Err(Exit::printing(stream, USAGE, 0)),
             "--full-version" | "-fullversion" => self.command = Some(Command::FullVersion(stream)),
+            "-Xinternalversion" => self.command = Some(Command::InternalVersion),
             "--version" | "-version" => {
                 self.show_version = Some(stream);
                 self.command = Some(Command::Version);

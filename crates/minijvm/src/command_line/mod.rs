@@ -47,6 +47,7 @@ pub enum Command {
     Version,
     /// Print the JDK's build on one line.
     FullVersion(Stream),
+    InternalVersion,
     /// No program was named: print [`USAGE`] on standard error and exit with status 1.
     Usage,
     ListModules,

@@ -30,6 +30,7 @@ fn commands() {
         ("--source 17 script a", run(Launch::Source(compiler), &["script", "a"])),
         ("'--source 17 -ea' script '--source a'", run(Launch::Source(compiler), &["script", "--source a"])),
         ("-version --nonsense", Command::Version),
+        ("-Xinternalversion Main", Command::InternalVersion),
         ("-fullversion --nonsense", Command::FullVersion(Stream::Stderr)),
         ("-showversion", Command::Usage),
         ("--list-modules", Command::ListModules),

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use class_loader::{Observer, call_static};
 use heap::{Array, Object};
 use method_area::globals;
-use natives::runtime::{locale, properties, settings, signals, statics, thread_life};
+use natives::runtime::{census, locale, properties, settings, signals, statics, thread_life};
 use thread::{Thread, Throws, args};
 
 use super::STARTUP_IMAGE;
@@ -27,7 +27,9 @@ pub fn resume(thread: &Thread) -> Throws<()> {
     let threads = statics::get(thread, STARTUP_IMAGE, "threads")?.object();
     let threads: Array<Option<Object>> = threads.and_then(Array::cast).expect("frozen with its threads");
     let mut threads = threads.iter().flatten();
-    thread_life::bind(thread, threads.next().expect("the main thread comes first"));
+    let main = threads.next().expect("the main thread comes first");
+    thread_life::bind(thread, main);
+    census::add(main);
     thread_life::HOLDS_NEW_THREADS.store(true, SeqCst);
     threads.try_for_each(|object| thread_life::start(thread, object))?;
     thread_life::HOLDS_NEW_THREADS.store(false, SeqCst);

@@ -26,9 +26,9 @@ macro_rules! call {
 
 pub static NATIVES: &[Natives] = natives! {
     "java/lang/Math" {
-        "sin" => |_: &Thread, x: f64| call!(c"sin"(x)),
-        "cos" => |_: &Thread, x: f64| call!(c"cos"(x)),
-        "tan" => |_: &Thread, x: f64| call!(c"tan"(x)),
+        "sin" => |_: &Thread, x: f64| if_accurate(x, call!(c"sin"(x))),
+        "cos" => |_: &Thread, x: f64| if_accurate(x, call!(c"cos"(x))),
+        "tan" => |_: &Thread, x: f64| if_accurate(x, call!(c"tan"(x))),
         "exp" => |_: &Thread, x: f64| call!(c"exp"(x)),
         "log" => |_: &Thread, x: f64| call!(c"log"(x)),
         "pow" => power,
@@ -39,6 +39,14 @@ pub static NATIVES: &[Natives] = natives! {
 fn look_up(name: &CStr) -> *mut c_void {
     // SAFETY: both names are C strings, and the library stays loaded.
     unsafe { libc::dlsym(libc::dlopen(c"libm.so.6".as_ptr(), libc::RTLD_LAZY), name.as_ptr()) }
+}
+
+/// The C library loses digits in reducing a huge angle that is very near to a multiple of a right angle.
+fn if_accurate(angle: f64, result: Fast<f64>) -> Fast<f64> {
+    match result {
+        Fast::Done(value) if angle.abs() > 1e8 && !(1e-9..1e9).contains(&value.abs()) => Fast::Declined,
+        result => result,
+    }
 }
 
 fn power(_: &Thread, base: f64, exponent: f64) -> Fast<f64> {

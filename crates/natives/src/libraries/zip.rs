@@ -44,7 +44,7 @@ pub static NATIVES: &[Natives] = natives! {
                                   from: i64, count: i32, to: i64, room: i32| {
             inflate(this, stream, Span::at(from, count), Span::at(to, room))
         },
-        "getAdler" => |_: &Thread, stream: i64| state(stream).adler as i32,
+        "getAdler" => |_: &Thread, stream: i64| if held(stream).is_raw { 0 } else { state(stream).adler as i32 },
         "reset" => reset,
         "end" => end,
     }
@@ -76,17 +76,29 @@ impl Span {
     }
 }
 
-fn state(stream: i64) -> &'static mut zlib::z_stream {
+struct Stream {
+    state: zlib::z_stream,
+    /// Then it has no checksum, for which zlib reports 0 and zlib-rs 1.
+    is_raw: bool,
+}
+
+fn held(stream: i64) -> &'static mut Stream {
     // SAFETY: it came from `begin`, and has not been ended.
-    unsafe { &mut *(stream as *mut zlib::z_stream) }
+    unsafe { &mut *(stream as *mut Stream) }
+}
+
+fn state(stream: i64) -> &'static mut zlib::z_stream {
+    &mut held(stream).state
 }
 
 fn begin(_: &Thread, is_raw: bool) -> Throws<i64> {
     const WINDOW_BITS: i32 = 15;
-    let mut stream = Box::<zlib::z_stream>::default();
+    let mut stream = Box::new(Stream { state: Default::default(), is_raw });
     let bits = if is_raw { -WINDOW_BITS } else { WINDOW_BITS };
     // SAFETY: the stream is new.
-    match unsafe { zlib::inflateInit2_(&mut *stream, bits, zlib::zlibVersion(), size_of_val(&*stream) as i32) } {
+    match unsafe {
+        zlib::inflateInit2_(&mut stream.state, bits, zlib::zlibVersion(), size_of::<zlib::z_stream>() as i32)
+    } {
         zlib::Z_OK => Ok(Box::into_raw(stream) as i64),
         _ => Err(Exception::bare(OUT_OF_MEMORY)),
     }
@@ -99,7 +111,7 @@ fn reset(_: &Thread, stream: i64) {
 
 fn end(_: &Thread, stream: i64) {
     // SAFETY: it came from `begin`, and the class library forgets it.
-    unsafe { zlib::inflateEnd(&mut *Box::from_raw(state(stream))) };
+    unsafe { zlib::inflateEnd(&mut Box::from_raw(held(stream)).state) };
 }
 
 fn failure(class: &'static str, stream: &zlib::z_stream) -> Exception {

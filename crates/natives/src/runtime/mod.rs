@@ -1,6 +1,7 @@
 //! The natives that face the threads, the collector and the process.
 
 mod carriers;
+pub mod census;
 mod jar_limit;
 pub mod locale;
 pub mod machine;
@@ -39,6 +40,7 @@ pub static NATIVES: &[&[Natives]] = &[
     management::collections::NATIVES,
     management::memory::NATIVES,
     management::threads::NATIVES,
+    management::thresholds::NATIVES,
 ];
 
 /// Checks that run before a method's bytecode, with or without fast paths.

@@ -13,7 +13,7 @@ use thread::exception::OUT_OF_MEMORY;
 use thread::{Attachment, Exception, Status, Thread, Throws, args, strings, throw};
 
 use super::carriers::{self, Carrier};
-use super::{settings, shutdown};
+use super::{census, settings, shutdown};
 
 pub(super) const THREAD: &str = "java/lang/Thread";
 const NORMAL_PRIORITY: i32 = 5;
@@ -142,6 +142,9 @@ pub fn start(_: &Thread, object: Object) -> Throws<()> {
     let Ok(started) = Thread::create(java_stack_size(stack_size)) else { return no_thread() };
     bind(&started, object);
     started.set_status(Status::Runnable);
+    if !is_virtual(object) {
+        census::add(object);
+    }
     if !is_daemon(object) {
         shutdown::add_user_thread(&started);
     }
@@ -151,6 +154,7 @@ pub fn start(_: &Thread, object: Object) -> Throws<()> {
     if HOLDS_NEW_THREADS.load(SeqCst) {
         HELD.lock().push(Box::new(spawn));
     } else if !spawn() {
+        census::remove(object);
         VM_THREAD.set(object, 0);
         STATUS.locate(object).inspect(|(status, holder)| status.set(*holder, 0));
         shutdown::remove_user_thread(&started);
@@ -199,6 +203,7 @@ pub fn end(thread: &Thread) {
     if let Some(object) = thread.java_object() {
         // Nobody is left to hear of a failure.
         _ = call_virtual(thread, object, "exit", "()V", &[]);
+        census::remove(object);
         _ = thread.synchronized(object, || {
             thread.set_status(Status::Terminated);
             fence(SeqCst);
@@ -234,6 +239,7 @@ fn adopt_into(thread: &Thread, group: Option<&Root>, name: Option<&str>, daemon:
     let constructor = class.declared_method(b"<init>", descriptor.as_bytes()).expect("a public constructor");
     invoke(thread, constructor, args![object, group, name])?;
     DAEMON.locate(object).inspect(|(field, holder)| field.set(*holder, daemon));
+    census::add(object);
     thread.set_status(Status::Runnable);
     // On JDK 17 a group lists its threads, and `System` adds the one that boots.
     if class_loader::settings().jdk_feature == 17 && globals().modules_are_defined.load(SeqCst) {

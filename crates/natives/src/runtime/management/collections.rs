@@ -79,7 +79,7 @@ impl Observer for Notifier {
     }
 }
 
-fn start_notifier() {
+pub(super) fn start_notifier() {
     static STARTED: Once = Once::new();
     STARTED.call_once(|| {
         let (sender, receiver) = sync_channel(BACKLOG);
@@ -96,6 +96,7 @@ fn notify_all(collections: &Receiver<[Tally; 2]>) {
         let (_scope, kind) = (thread.scope(), usize::from(tallies[1].last > tallies[0].last));
         // A listener's failure is its own affair.
         _ = notify(&thread, kind, tallies[kind]);
+        _ = super::thresholds::check(&thread, tallies[kind].last[1].1, kind == 1);
     }
 }
 

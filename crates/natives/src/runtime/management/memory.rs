@@ -20,7 +20,7 @@ const UNDEFINED: i64 = -1;
 type Beans = Array<Option<Object>>;
 
 known_fields! {
-    "sun/management/MemoryPoolImpl" { IS_HEAP: "isHeap" bool }
+    "sun/management/MemoryPoolImpl" { pub(super) IS_HEAP: "isHeap" bool }
     "sun/management/MemoryManagerImpl" { NAME: "name" Option<Object> }
 }
 
@@ -56,7 +56,8 @@ fn make_pools(thread: &Thread) -> Throws<Beans> {
         boot_class(thread, POOL)?,
         [("Heap", true), ("Metaspace", false)],
         |(name, is_heap)| {
-            let arguments = args![thread.new_string(name)?, is_heap, UNDEFINED, UNDEFINED];
+            // A threshold of 0 is supported, but not set.
+            let arguments = args![thread.new_string(name)?, is_heap, 0_i64, if is_heap { 0 } else { UNDEFINED }];
             construct(thread, "sun/management/MemoryPoolImpl", "(Ljava/lang/String;ZJJ)V", arguments)
         },
     )
@@ -76,6 +77,10 @@ fn existing(thread: &Thread, getter: &str, class: &str, indices: std::ops::Range
     let all = call_static(thread, "sun/management/MemoryImpl", getter, &format!("()[L{class};"), &[])?;
     let all: Beans = all.object().and_then(Array::cast).expect("the VM made the array");
     thread.new_object_array_from(boot_class(thread, class)?, indices, |index| Ok(all.get(index)))
+}
+
+pub(super) fn pools(thread: &Thread) -> Throws<Beans> {
+    existing(thread, "getMemoryPools", POOL, 0..2)
 }
 
 /// Only a full collection unloads classes.

@@ -5,6 +5,7 @@ pub mod collections;
 pub mod locks;
 pub mod memory;
 pub mod threads;
+pub mod thresholds;
 
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;

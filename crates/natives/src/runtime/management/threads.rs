@@ -1,23 +1,21 @@
 //! The thread bean: counts, CPU times, and snapshots of threads.
 
-use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use class_loader::{boot_class, construct};
 use heap::{Array, Object};
 use method_area::globals;
-use parking_lot::Mutex;
-use thread::{
-    ALLOCATED_BY_THE_DEAD, Activation, MOST_THREADS, Status, THREADS_CREATED, TIMES_WAITS, Thread, Throws, Waits, args,
-};
+use thread::{ALLOCATED_BY_THE_DEAD, Activation, Status, TIMES_WAITS, Thread, Throws, Waits, args};
 
 use super::locks;
 use crate::registry::{Natives, natives};
+use crate::runtime::census::{CENSUS, with_id};
 use crate::runtime::system::clock;
 use crate::runtime::thread::{live_platform_threads, platform_threads};
-use crate::runtime::thread_dump::{ID, obstacle};
-use crate::runtime::thread_life::{THREAD, VM_THREAD, is_daemon, running_thread, status_of};
+use crate::runtime::thread_dump::obstacle;
+use crate::runtime::thread_life::{THREAD, running_thread, status_of};
 use crate::stack::stack_trace_of;
 
 const THREAD_INFO: &str = "java/lang/management/ThreadInfo";
@@ -37,16 +35,14 @@ pub static NATIVES: &[Natives] = natives! {
         "isThreadCpuTimeEnabled" => |_: &Thread, _: Object| IS_CPU_TIME_ENABLED.load(Relaxed),
         "isThreadAllocatedMemoryEnabled" => |_: &Thread, _: Object| IS_ALLOCATION_ENABLED.load(Relaxed),
         "isThreadContentionMonitoringEnabled" => |_: &Thread, _: Object| TIMES_WAITS.load(Relaxed),
-        "getLiveThreadCount" => |_: &Thread, _: Object| live_platform_threads().len() as i32,
-        "getDaemonThreadCount" => |_: &Thread, _: Object| {
-            live_platform_threads().into_iter().filter(|&object| is_daemon(object)).count() as i32
-        },
-        "getPeakThreadCount" => |_: &Thread, _: Object| MOST_THREADS.load(Relaxed) as i32,
-        "getTotalThreadCount" => |_: &Thread, _: Object| THREADS_CREATED.load(Relaxed) as i64,
+        "getLiveThreadCount" => |_: &Thread, _: Object| CENSUS.lock().live() as i32,
+        "getDaemonThreadCount" => |_: &Thread, _: Object| CENSUS.lock().daemons as i32,
+        "getPeakThreadCount" => |_: &Thread, _: Object| CENSUS.lock().peak as i32,
+        "getTotalThreadCount" => |_: &Thread, _: Object| CENSUS.lock().started as i64,
     }
     "sun/management/ThreadImpl" {
         "getThreads" => platform_threads,
-        "resetPeakThreadCount0" => |_: &Thread| MOST_THREADS.store(live_platform_threads().len() as u64, Relaxed),
+        "resetPeakThreadCount0" => |_: &Thread| CENSUS.lock().reset_peak(),
         "setThreadCpuTimeEnabled0" => |_: &Thread, enabled: bool| IS_CPU_TIME_ENABLED.store(enabled, Relaxed),
         "setThreadContentionMonitoringEnabled0" => |_: &Thread, enabled: bool| TIMES_WAITS.store(enabled, Relaxed),
         // The library only ever passes 0, for all threads.
@@ -58,11 +54,10 @@ pub static NATIVES: &[Natives] = natives! {
         "getThreadTotalCpuTime1" => times::<CPU_CLOCK>,
         "getThreadUserCpuTime1" => times::<USER_CLOCK>,
         "setThreadAllocatedMemoryEnabled0" => |_: &Thread, enabled: bool| IS_ALLOCATION_ENABLED.store(enabled, Relaxed),
-        "getThreadAllocatedMemory0" => |thread: &Thread, id: i64| match id {
-            0 => thread.mutator.allocated() as i64,
-            _ => thread.mutator.stop_the_world(|_| allocated(id)),
+        "getThreadAllocatedMemory0" => allocated,
+        "getThreadAllocatedMemory1" => |thread: &Thread, ids: Array<i64>, sizes: Array<i64>| {
+            ids.iter().enumerate().for_each(|(index, id)| sizes.set(index, allocated(thread, id)))
         },
-        "getThreadAllocatedMemory1" => allocated_by_each,
         "getTotalThreadAllocatedMemory" => allocated_by_all,
         "findDeadlockedThreads0" => |thread: &Thread| find_deadlocked(thread, false),
         "findMonitorDeadlockedThreads0" => |thread: &Thread| find_deadlocked(thread, true),
@@ -73,25 +68,15 @@ pub static NATIVES: &[Natives] = natives! {
     }
 };
 
-/// The live platform thread with this `Thread.getId`. Programs ask for each in turn, so the places of all are noted.
-fn with_id(id: i64) -> Option<Object> {
-    static VM_IDS: Mutex<BTreeMap<i64, u32>> = Mutex::new(BTreeMap::new());
-    let find = |vm_ids: &BTreeMap<i64, u32>| {
-        let object = Thread::with_id(*vm_ids.get(&id)?)?.java_object()?;
-        (ID.get(object) == id && VM_THREAD.get(object) != 0).then_some(object)
-    };
-    let mut vm_ids = VM_IDS.lock();
-    find(&vm_ids).or_else(|| {
-        *vm_ids = live_platform_threads().into_iter().map(|it| (ID.get(it), VM_THREAD.get(it) as u32)).collect();
-        find(&vm_ids)
-    })
+/// ID 0 stands for the caller.
+fn measured(thread: &Thread, id: i64) -> Option<Arc<Thread>> {
+    let _scope = thread.scope();
+    if id == 0 { Thread::with_id(thread.id) } else { running_thread(with_id(id)?) }
 }
 
-/// In nanoseconds. ID 0 stands for the caller.
+/// In nanoseconds.
 fn time(thread: &Thread, id: i64, kind: i32) -> i64 {
-    let _scope = thread.scope();
-    let object = if id == 0 { thread.java_object() } else { with_id(id) };
-    match object.and_then(running_thread).map(|it| it.os_id.load(Relaxed)) {
+    match measured(thread, id).map(|it| it.os_id.load(Relaxed)) {
         None => UNKNOWN,
         Some(0) => 0,
         Some(os_id) => clock(!os_id << 3 | kind).as_nanos() as i64,
@@ -102,18 +87,8 @@ fn times<const KIND: i32>(thread: &Thread, ids: Array<i64>, times: Array<i64>) {
     ids.iter().enumerate().for_each(|(index, id)| times.set(index, time(thread, id, KIND)));
 }
 
-/// The world is stopped.
-fn allocated(id: i64) -> i64 {
-    with_id(id).and_then(running_thread).map_or(UNKNOWN, |it| it.mutator.allocated() as i64)
-}
-
-fn allocated_by_each(thread: &Thread, ids: Array<i64>, sizes: Array<i64>) {
-    thread.mutator.stop_the_world(|_| {
-        ids.iter().enumerate().for_each(|(index, id)| {
-            let _scope = thread.scope();
-            sizes.set(index, allocated(id));
-        });
-    });
+fn allocated(thread: &Thread, id: i64) -> i64 {
+    measured(thread, id).map_or(UNKNOWN, |it| it.mutator.allocated() as i64)
 }
 
 fn allocated_by_all(thread: &Thread) -> i64 {
@@ -134,7 +109,7 @@ fn figures(waits: &Waits) -> (i64, i64) {
     )
 }
 
-/// What a `ThreadInfo` tells, taken while the world is stopped.
+/// What a `ThreadInfo` tells. For a stack or its monitors, the world must be stopped.
 struct Snapshot {
     object: Object,
     status: i32,
@@ -152,7 +127,8 @@ impl Snapshot {
         let (thread, status) = (running_thread(object)?, status_of(object)?);
         let is_held_up = status != Status::Runnable as i32 && status != Status::Sleeping as i32;
         // The handles keep the classes loaded.
-        let stack = thread.activations().take(max_depth).inspect(|it| _ = it.method.class.mirror()).collect();
+        let frames = || thread.activations().take(max_depth).inspect(|it| _ = it.method.class.mirror()).collect();
+        let stack = if max_depth == 0 { Vec::new() } else { frames() };
         let mut monitors = if with_monitors { locks::held_monitors(&thread) } else { Vec::new() };
         monitors.retain(|&(_, depth)| depth < max_depth);
         Some(Self {
@@ -193,14 +169,20 @@ impl Snapshot {
 
 /// Without `ids`, of all threads. A negative depth is no limit.
 fn dump(thread: &Thread, ids: Option<Array<i64>>, monitors: bool, synchronizers: bool, depth: i32) -> Throws<Objects> {
-    let (snapshots, held) = thread.mutator.stop_the_world(|mutators| {
-        let take = |object| Snapshot::take(object, depth as usize, monitors);
-        let snapshots: Vec<_> = match ids {
+    let take = |object| Snapshot::take(object, depth as usize, monitors);
+    let take_all = || -> Vec<_> {
+        match ids {
             Some(ids) => ids.iter().map(|id| take(with_id(id)?)).collect(),
             None => live_platform_threads().into_iter().filter_map(take).map(Some).collect(),
-        };
-        (snapshots, if synchronizers { locks::held_synchronizers(mutators) } else { Vec::new() })
-    });
+        }
+    };
+    let (snapshots, held) = if depth == 0 && !monitors && !synchronizers {
+        (take_all(), Vec::new())
+    } else {
+        thread.mutator.stop_the_world(|mutators| {
+            (take_all(), if synchronizers { locks::held_synchronizers(mutators) } else { Vec::new() })
+        })
+    };
     thread.new_object_array_from(boot_class(thread, THREAD_INFO)?, snapshots, |snapshot| {
         snapshot.map(|snapshot| snapshot.into_info(thread, &held)).transpose()
     })
