@@ -120,6 +120,7 @@ impl Verifier<'_> {
     }
 
     fn check_handlers(&mut self, handlers: &mut Handlers, map: &StackMap, thrown: Thrown) -> Verified {
+        require!(self, !handlers.is_overworked(), "Method is too complex to verify");
         handlers.reach(self.bci, thrown, |target, caught, is_new| {
             let declared = self.declared_frame(map, target.into())?;
             let difference = match self.stacks[declared.frame.stack.range()] {

@@ -9,6 +9,9 @@ use crate::state::{Verifier, malformed};
 use crate::types::Type;
 use parser::Code;
 
+/// How often a method's handlers may be shown changed types. It takes thousands of handlers at once to come near this.
+const MOST_VISITS: usize = 1 << 22;
+
 struct Handler {
     start: usize,
     end: usize,
@@ -35,6 +38,7 @@ pub struct Handlers {
     open_until: Vec<usize>,
     /// What the open targets have last been shown.
     shown: Option<Thrown>,
+    visits: usize,
 }
 
 impl Handlers {
@@ -42,6 +46,7 @@ impl Handlers {
     pub fn read(&mut self, verifier: &mut Verifier, code: &Code) -> Verified {
         self.rewind();
         self.by_start.clear();
+        self.visits = 0;
         for entry in code.handlers() {
             let (start, end, target) = (entry.start.into(), entry.end.into(), entry.handler);
             let inferring = verifier.rules.inferring;
@@ -82,6 +87,11 @@ impl Handlers {
         self.by_start.is_empty()
     }
 
+    #[inline]
+    pub fn is_overworked(&self) -> bool {
+        self.visits > MOST_VISITS
+    }
+
     /// Lets the sweep start again from the beginning of the code.
     pub fn rewind(&mut self) {
         self.started = 0;
@@ -109,9 +119,11 @@ impl Handlers {
                 *until != 0
             });
             stale = self.open.len();
+            self.visits += stale;
         }
         while let Some(handler) = self.by_start.get(self.started).filter(|handler| handler.start <= bci) {
             self.started += 1;
+            self.visits += 1;
             if handler.end > bci {
                 visit(handler.target, handler.caught, true)?;
                 let until = &mut self.open_until[usize::from(handler.target)];

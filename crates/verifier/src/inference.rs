@@ -187,6 +187,7 @@ impl Flow {
         if handlers.is_empty() {
             return Ok(());
         }
+        require!(verifier, !handlers.is_overworked(), "Method is too complex to verify");
         if replace(&mut self.last_chain, chain) != chain {
             handlers.forget();
         }

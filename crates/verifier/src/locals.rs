@@ -94,11 +94,16 @@ impl Forest {
         self.replace(node, level, items)
     }
 
+    /// As `==`, which would be a call.
+    #[inline]
+    fn has(&self, node: u32, items: &[u32; WIDTH]) -> bool {
+        self.nodes[node as usize].iter().zip(items).fold(0, |difference, (old, new)| difference | old ^ new) == 0
+    }
+
     /// A node with these items: `node` itself if it has them.
     #[inline]
     fn replace(&mut self, node: u32, level: u32, items: [u32; WIDTH]) -> u32 {
-        // As `==` this would be a call.
-        if self.nodes[node as usize].iter().zip(items).fold(0, |difference, (old, new)| difference | old ^ new) == 0 {
+        if self.has(node, &items) {
             return node;
         }
         let holds_uninitialized = match level {
@@ -176,7 +181,8 @@ impl Forest {
                 };
             }
         }
-        let result = self.replace(old, level, items);
+        // Sharing `new` lets whoever has seen it tell that nothing more has changed.
+        let result = if self.has(old, &items) { old } else { self.replace(new, level, items) };
         if is_worth_remembering {
             if self.combined.len() == MOST_REMEMBERED {
                 self.combined.clear();

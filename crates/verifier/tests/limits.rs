@@ -11,6 +11,10 @@ const RETURN: u8 = 177;
 
 /// Verifies a static method by type checking and by type inference.
 fn verifies_quickly(body: impl Fn(&mut Builder) -> Body) {
+    ends_quickly(None, body);
+}
+
+fn ends_quickly(fault: Option<&str>, body: impl Fn(&mut Builder) -> Body) {
     let options = parser::CheckOptions { name: None, max_major_version: 61, preview_enabled: false };
     let library = Library::new([], options);
     for version in [61, 49] {
@@ -20,7 +24,8 @@ fn verifies_quickly(body: impl Fn(&mut Builder) -> Body) {
         let (bytes, start) = (builder.build(), Instant::now());
         let verdict = library.judge(&bytes);
         println!("version {version}: {:?}", start.elapsed());
-        assert_eq!((&*verdict.error, &*verdict.message), ("", ""), "version {version}");
+        let is_expected = fault.map_or(verdict.error.is_empty(), |fault| verdict.message.contains(fault));
+        assert!(is_expected, "version {version}: {verdict:?}");
         assert!(start.elapsed() < Duration::from_secs(1), "version {version} took {:?}", start.elapsed());
     }
 }
@@ -139,5 +144,18 @@ fn a_long_loop_that_widens_a_class_under_many_handlers() {
             handlers: (0..30000).map(|n| [5 + n, 30005, 30015 + n, 0]).collect(),
             frames: [vec![head, catching_frame(builder, 30009)], vec![catching_frame(builder, 0); 29999]].concat(),
         }
+    });
+}
+
+#[test]
+fn thousands_of_handlers_around_thousands_of_changes_are_refused() {
+    // iconst_0, istore_1, fconst_0, fstore_1.
+    let code = [[3, 60, 11, 68].repeat(8000), vec![RETURN], vec![191; 30000]].concat();
+    ends_quickly(Some("too complex"), |builder| Body {
+        max_stack: 1,
+        max_locals: 2,
+        code: code.clone(),
+        handlers: (0..30000).map(|n| [0, 32000, 32001 + n, 0]).collect(),
+        frames: [vec![catching_frame(builder, 32001)], vec![catching_frame(builder, 0); 29999]].concat(),
     });
 }
