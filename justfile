@@ -45,6 +45,11 @@ soak check="bank" *seconds:
     cargo build --release -p minijvm
     tests/soak/run {{ check }} {{ seconds }}
 
+# Fuzz the parser, the verifier or the JDK-image reader. Needs cargo-fuzz
+fuzz target="verifier" seconds="600":
+    cargo run -p minijvm-verifier --example survey seeds fuzz/corpus/{{ target }}
+    cargo fuzz run --sanitizer none {{ target }} -- -max_total_time={{ seconds }}
+
 # Pack the release build and its manual into target/dist
 dist:
     .ci/dist

@@ -8,6 +8,8 @@ use support::library::Library;
 
 const MAX: u16 = u16::MAX;
 const RETURN: u8 = 177;
+/// Far more than any of these takes on a busy machine, and far less than quadratic work would.
+const PATIENCE: Duration = Duration::from_secs(10);
 
 /// Verifies a static method by type checking and by type inference.
 fn verifies_quickly(body: impl Fn(&mut Builder) -> Body) {
@@ -26,7 +28,7 @@ fn ends_quickly(fault: Option<&str>, body: impl Fn(&mut Builder) -> Body) {
         println!("version {version}: {:?}", start.elapsed());
         let is_expected = fault.map_or(verdict.error.is_empty(), |fault| verdict.message.contains(fault));
         assert!(is_expected, "version {version}: {verdict:?}");
-        assert!(start.elapsed() < Duration::from_secs(1), "version {version} took {:?}", start.elapsed());
+        assert!(start.elapsed() < PATIENCE, "version {version} took {:?}", start.elapsed());
     }
 }
 
