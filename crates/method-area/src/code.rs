@@ -119,6 +119,13 @@ impl Code {
         scope.checked_sub(1).map(|index| &self.inlined_calls.get()[usize::from(index)])
     }
 
+    /// The method of a scope and, if that is inlined, the scope and bytecode index of the call.
+    #[inline(always)]
+    pub fn scope(&self, scope: u16) -> (MethodRef, Option<(u16, u16)>) {
+        let call = self.inlined_call(scope);
+        (call.map_or(self.method, |call| call.method), call.map(|call| (call.caller_scope, call.caller_bci)))
+    }
+
     /// The methods that are running at a site, with their bytecode indices, innermost first.
     #[inline]
     pub fn activations(&self, site: &Site) -> impl Iterator<Item = (MethodRef, u16)> + use<> {
@@ -126,9 +133,9 @@ impl Code {
         let mut next = Some((site.scope, site.bci));
         std::iter::from_fn(move || {
             let (scope, bci) = next?;
-            let call = code.inlined_call(scope);
-            next = call.map(|call| (call.caller_scope, call.caller_bci));
-            Some((call.map_or(code.method, |call| call.method), bci))
+            let method;
+            (method, next) = code.scope(scope);
+            Some((method, bci))
         })
     }
 

@@ -35,21 +35,7 @@ pub struct Member {
 impl ClassFile<'_> {
     /// The same offsets without the bytes, so that both can be moved.
     pub fn detach(self) -> ClassFile<'static> {
-        let Self { minor_version, major_version, access_flags, this_class, super_class, attributes, .. } = self;
-        let Self { constant_offsets, interfaces, fields, methods, .. } = self;
-        ClassFile {
-            bytes: &[],
-            minor_version,
-            major_version,
-            constant_offsets,
-            access_flags,
-            this_class,
-            super_class,
-            interfaces,
-            fields,
-            methods,
-            attributes,
-        }
+        ClassFile { bytes: &[], ..self }
     }
 
     #[inline]

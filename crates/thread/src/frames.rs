@@ -85,9 +85,9 @@ impl<const WITH_BCI: bool> Iterator for Activations<WITH_BCI> {
             });
         }
         let (code, scope, bci) = self.inlined_into?;
-        let call = code.inlined_call(scope);
-        self.inlined_into = call.map(|call| (code, call.caller_scope, call.caller_bci));
-        Some(Activation { method: call.map_or(code.method, |call| call.method), bci })
+        let (method, call) = code.scope(scope);
+        self.inlined_into = call.map(|(scope, bci)| (code, scope, bci));
+        Some(Activation { method, bci })
     }
 }
 
