@@ -62,18 +62,19 @@ fn derive(thread: &Thread, definition: &Definition) -> Throws<ClassRef> {
     };
     let name = check_name(definition, file.pool().class_name(file.this_class))?;
 
+    let hidden_name = hidden.map(|_| [name, format!("+{:#018x}", globals().new_identity()).as_bytes()].concat());
+    let name = hidden_name.as_deref().unwrap_or(name);
+    let newcomer = Newcomer { name, loader, file, is_trusted, is_hidden: hidden.is_some(), protection_domain };
+    let (superclass, interfaces) = supertypes::load(thread, &newcomer)?;
     // Until the modules are defined, the boot loader has only java.base.
     let is_in_java_base = loader.is_boot() && !globals().modules_are_defined.load(Acquire);
     let module = globals().java_base.get().filter(|_| is_in_java_base).unwrap_or(loader.unnamed_module());
+    // From here on, even a definition that fails keeps a later module from having the package.
     let package = loader.package(Package::name_of(name), module);
-    let hidden_name = hidden.map(|_| [name, format!("+{:#018x}", globals().new_identity()).as_bytes()].concat());
-    let name = hidden_name.as_deref().unwrap_or(name);
-    let newcomer = Newcomer { name, loader, package, file, is_trusted, is_hidden: hidden.is_some(), protection_domain };
-    let (superclass, interfaces) = supertypes::load(thread, &newcomer)?;
     let is_magic_accessor = matches!(loader.kind, LoaderKind::Boot | LoaderKind::Reflection)
         && (name == b"jdk/internal/reflect/MagicAccessorImpl" || superclass.is_some_and(|it| it.is_magic_accessor));
     if !is_trusted && !is_magic_accessor {
-        supertypes::check(&newcomer, superclass, &interfaces)?;
+        supertypes::check(&newcomer, package, superclass, &interfaces)?;
     }
     if let Some(existing) = loader.find(name).filter(|_| hidden.is_none()) {
         return duplicate(loader, existing, file.access_flags, package);

@@ -1,7 +1,7 @@
 //! Linking (JVMS 5.4): verification, and the loader constraints of preparation.
 //!
 //! Static fields exist from the moment that the mirror does. Linking changes nothing but the class's state, so threads
-//! that race to link a class simply both do it.
+//! that race to link a class simply both do it. They take turns only if the verifier must ask the loader for a class.
 
 use method_area::{ClassRef, MethodRef, State};
 use thread::exception::{CLASS_FORMAT, LINKAGE, VERIFY};
@@ -9,6 +9,7 @@ use thread::{Exception, Thread, Throws, throw};
 use verifier::{Failure, Hierarchy};
 
 use crate::events::{Step, watch};
+use crate::placeholders::{self, Placeholder, Stage};
 use crate::{Missing, check_signature, describe, load};
 
 /// Links `class` and its supertypes.
@@ -39,7 +40,7 @@ fn verify(thread: &Thread, class: ClassRef) -> Throws<()> {
     // The format check may have corrected the flags: an old `<clinit>` is static whatever it says.
     file.access_flags = class.access_flags;
     file.methods.iter_mut().zip(class.methods()).for_each(|(raw, method)| raw.access_flags = method.access_flags);
-    verifier::verify(&file, &mut Surroundings { thread, class }).map_err(|failure| match failure {
+    verifier::verify(&file, &mut Surroundings { thread, class, turn: None }).map_err(|failure| match failure {
         Failure::Verify(message) => Exception::new(VERIFY, message),
         Failure::ClassFormat(message) => Exception::new(CLASS_FORMAT, message),
         Failure::Hierarchy(exception) => exception,
@@ -50,6 +51,7 @@ fn verify(thread: &Thread, class: ClassRef) -> Throws<()> {
 struct Surroundings<'t> {
     thread: &'t Thread,
     class: ClassRef,
+    turn: Option<Placeholder<'static>>,
 }
 
 impl Hierarchy for Surroundings<'_> {
@@ -61,7 +63,12 @@ impl Hierarchy for Surroundings<'_> {
     }
 
     fn load(&mut self, name: &[u8]) -> Throws<ClassRef> {
-        let class = load(self.thread, self.class.loader, name, Missing::NoClassDef)?;
+        let loader = self.class.loader;
+        // Any other loader is locked while it is asked.
+        if self.turn.is_none() && !loader.is_boot() && loader.is_parallel_capable() && loader.find(name).is_none() {
+            self.turn = placeholders::claim(self.thread, loader, self.class.name(), Stage::Verifying).ok();
+        }
+        let class = load(self.thread, loader, name, Missing::NoClassDef)?;
         crate::protection::check_use(self.thread, self.class, class)
     }
 

@@ -1,7 +1,8 @@
 //! Placeholders: the classes that threads are in the middle of loading.
 //!
 //! A thread that meets its own placeholder has found a circularity. One that meets another thread's in the boot loader
-//! waits, so that a class is parsed once. Other loaders decide for themselves whether to load in parallel.
+//! waits, so that a class is parsed once. Other loaders decide for themselves whether to load in parallel. A
+//! thread also waits for another that is loading classes to verify the same class.
 
 use method_area::LoaderRef;
 use parser::mutf8;
@@ -16,6 +17,8 @@ pub enum Stage {
     Loading,
     /// The class is parsed, and its supertypes are being loaded.
     Supertypes,
+    /// The class is being verified, and its loader has been asked for another.
+    Verifying,
 }
 
 #[derive(PartialEq)]
@@ -51,8 +54,11 @@ impl Placeholders {
             if own.clone().any(|own| own == key) {
                 return Some(None);
             }
-            // A thread that has a boot placeholder never waits, so no two threads can wait for each other.
-            let may_wait = key.loader.is_none() && own.all(|own| own.loader.is_some());
+            // A thread that has a boot placeholder never waits, so no two can wait for each other there.
+            let may_wait = match key.loader {
+                None => own.all(|own| own.loader.is_some()),
+                Some(_) => key.stage == Stage::Verifying,
+            };
             if may_wait && held.iter().any(|(other, _)| other == key) {
                 return None;
             }

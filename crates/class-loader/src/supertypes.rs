@@ -14,7 +14,6 @@ use crate::{Missing, describe, protection, settings};
 pub struct Newcomer<'a> {
     pub name: &'a [u8],
     pub loader: LoaderRef,
-    pub package: Ptr<Package>,
     pub file: &'a ClassFile<'a>,
     pub is_trusted: bool,
     pub is_hidden: bool,
@@ -66,7 +65,12 @@ pub fn load(thread: &Thread, class: &Newcomer) -> Throws<(Option<ClassRef>, Vec<
     }
 }
 
-pub fn check(class: &Newcomer, superclass: Option<ClassRef>, interfaces: &[ClassRef]) -> Throws<()> {
+pub fn check(
+    class: &Newcomer,
+    package: Ptr<Package>,
+    superclass: Option<ClassRef>,
+    interfaces: &[ClassRef],
+) -> Throws<()> {
     if let Some(superclass) = superclass.filter(|superclass| superclass.is_final()) {
         return throw(INCOMPATIBLE_CHANGE, format!("class {class:#} cannot inherit from final class {superclass}"));
     }
@@ -77,31 +81,31 @@ pub fn check(class: &Newcomer, superclass: Option<ClassRef>, interfaces: &[Class
         return throw(ILLEGAL_ACCESS, message);
     }
     for &supertype in superclass.iter().chain(interfaces.iter().rev()) {
-        check_permitted(class, supertype)?;
-        check_accessible(class, supertype)?;
+        check_permitted(class, package, supertype)?;
+        check_accessible(class, package, supertype)?;
     }
     let mut with_final_methods = superclass.iter().flat_map(|it| it.ancestry()).filter(|it| it.has_final_methods);
-    with_final_methods.try_for_each(|ancestor| check_final_methods(class, ancestor))
+    with_final_methods.try_for_each(|ancestor| check_final_methods(class, package, ancestor))
 }
 
-fn check_permitted(class: &Newcomer, supertype: ClassRef) -> Throws<()> {
+fn check_permitted(class: &Newcomer, package: Ptr<Package>, supertype: ClassRef) -> Throws<()> {
     let Some(permitted) = supertype.attributes().and_then(|attributes| attributes.permitted_subclasses()) else {
         return Ok(());
     };
     let is_listed = permitted.iter().any(|&index| supertype.pool().class_name(index) == class.name);
     let or = |name: &[u8], otherwise: &str| if name.is_empty() { otherwise.to_owned() } else { describe::dotted(name) };
     let loaders = || [class.loader, supertype.loader].map(describe::loader);
-    let reason = if class.package.module() != supertype.module() {
+    let reason = if package.module() != supertype.module() {
         let [ours, theirs] = loaders();
         let [our_module, their_module] =
-            [class.package.module(), supertype.module()].map(|it| or(&it.name, "unnamed module"));
+            [package.module(), supertype.module()].map(|it| or(&it.name, "unnamed module"));
         format!(
             "same module check: subclass {class} is in module '{our_module}' with loader {ours}, \
              and sealed class {supertype} is in module '{their_module}' with loader {theirs}"
         )
-    } else if class.file.access_flags & flags::PUBLIC == 0 && class.package != supertype.package {
+    } else if class.file.access_flags & flags::PUBLIC == 0 && package != supertype.package {
         let [ours, theirs] = loaders();
-        let [our_package, their_package] = [class.package, supertype.package].map(|it| or(&it.name, "unnamed"));
+        let [our_package, their_package] = [package, supertype.package].map(|it| or(&it.name, "unnamed"));
         format!(
             "same package check: non-public subclass {class} is in package '{our_package}' with classloader {ours}, \
              and sealed class {supertype} is in package '{their_package}' with classloader {theirs}"
@@ -122,9 +126,9 @@ fn check_permitted(class: &Newcomer, supertype: ClassRef) -> Throws<()> {
     throw(INCOMPATIBLE_CHANGE, format!("class {class:#} cannot {relation} {supertype}"))
 }
 
-fn check_accessible(class: &Newcomer, supertype: ClassRef) -> Throws<()> {
-    let Err(refusal) = access::check_class_from_package(class.package, supertype) else { return Ok(()) };
-    let (name, module) = (class.to_string(), class.package.module());
+fn check_accessible(class: &Newcomer, package: Ptr<Package>, supertype: ClassRef) -> Throws<()> {
+    let Err(refusal) = access::check_class_from_package(package, supertype) else { return Ok(()) };
+    let (name, module) = (class.to_string(), package.module());
     let role = if supertype.is_interface() { "superinterface" } else { "superclass" };
     let message = match refusal {
         Refusal::NotPublic => {
@@ -141,13 +145,13 @@ fn check_accessible(class: &Newcomer, supertype: ClassRef) -> Throws<()> {
     throw(ILLEGAL_ACCESS, message)
 }
 
-fn check_final_methods(class: &Newcomer, ancestor: ClassRef) -> Throws<()> {
+fn check_final_methods(class: &Newcomer, package: Ptr<Package>, ancestor: ClassRef) -> Throws<()> {
     let pool = class.file.pool();
     for method in class.file.methods.iter().filter(|method| method.access_flags & (flags::PRIVATE | flags::STATIC) == 0)
     {
         let (name, descriptor) = (pool.utf8(method.name_index), pool.utf8(method.descriptor_index));
         let overridden = ancestor.declared_method(name, descriptor);
-        if overridden.is_some_and(|it| it.is_final() && it.can_be_overridden_in(class.package)) {
+        if overridden.is_some_and(|it| it.is_final() && it.can_be_overridden_in(package)) {
             let signature = mutf8::to_string(&[name, descriptor].concat());
             return throw(INCOMPATIBLE_CHANGE, format!("class {class} overrides final method {ancestor}.{signature}"));
         }

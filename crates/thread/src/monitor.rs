@@ -9,7 +9,6 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, SeqCst};
 use std::time::Instant;
 
-use hashbrown::HashMap;
 use heap::{Block, Global, Object, Ptr, plain};
 use parking_lot::Mutex;
 use parking_lot_core::{DEFAULT_PARK_TOKEN, DEFAULT_UNPARK_TOKEN, ParkResult};
@@ -32,18 +31,21 @@ plain! {
         users: AtomicU32,
         /// Threads that are asleep on entry.
         sleepers: AtomicU32,
+        /// Its place in `INFLATED`.
+        index: AtomicU32,
     }
 }
 
 struct Inflated {
+    monitor: Ptr<Monitor>,
     object: Global,
     wait_set: VecDeque<Arc<Thread>>,
 }
 
-static INFLATED: Mutex<Option<HashMap<Ptr<Monitor>, Inflated>>> = Mutex::new(None);
+static INFLATED: Mutex<Vec<Inflated>> = Mutex::new(Vec::new());
 
 fn with_wait_set<R>(monitor: Ptr<Monitor>, action: impl FnOnce(&mut VecDeque<Arc<Thread>>) -> R) -> R {
-    action(&mut INFLATED.lock().get_or_insert_default().get_mut(&monitor).unwrap().wait_set)
+    action(&mut INFLATED.lock()[monitor.index.load(Relaxed) as usize].wait_set)
 }
 
 fn lock_word(object: Object) -> LockWord {
@@ -59,7 +61,8 @@ fn inflate(object: Object) -> Ptr<Monitor> {
         return monitor;
     }
     let mut inflated = INFLATED.lock();
-    let monitor = Block::allocate(&[], |_| Monitor::default());
+    let monitor =
+        Block::allocate(&[], |_| Monitor { index: AtomicU32::new(inflated.len() as u32), ..Monitor::default() });
     loop {
         let old = lock_word(object);
         let (owner, extra_holds, hash) = match old {
@@ -75,8 +78,7 @@ fn inflate(object: Object) -> Ptr<Monitor> {
         monitor.extra_holds.store(extra_holds, Relaxed);
         monitor.hash.store(hash, Relaxed);
         if replace(object, old, LockWord::Inflated(monitor)) {
-            let record = Inflated { object: Global::new(object), wait_set: VecDeque::new() };
-            inflated.get_or_insert_default().insert(monitor, record);
+            inflated.push(Inflated { monitor, object: Global::new(object), wait_set: VecDeque::new() });
             return monitor;
         }
     }
@@ -84,9 +86,13 @@ fn inflate(object: Object) -> Ptr<Monitor> {
 
 /// Frees the monitors that nobody holds or waits for. The world is stopped.
 pub fn deflate_idle_monitors() {
-    INFLATED.lock().get_or_insert_default().retain(|&monitor, inflated| {
+    let mut kept = 0..;
+    INFLATED.lock().retain(|inflated| {
+        let monitor = inflated.monitor;
         let is_busy = monitor.owner.load(Relaxed) != 0 || monitor.users.load(Relaxed) != 0;
-        if !is_busy {
+        if is_busy {
+            monitor.index.store(kept.next().unwrap(), Relaxed);
+        } else {
             // SAFETY: the global root stays while the handle is used, and then nothing refers to the monitor.
             unsafe {
                 let unlocked = LockWord::Unlocked { hash: monitor.hash.load(Relaxed) };

@@ -3,6 +3,7 @@ package linking;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import support.ClassBuilder;
 import support.Loader;
 import support.Scenario;
 
@@ -68,5 +69,9 @@ public class OldClasses {
         link("MergesAndNames", "Middle");
         link("Passes", "Left", "Right");
         link("Fails");
+        for (int version : new int[] {45, 49, 50}) {
+            ClassBuilder main = ClassBuilder.aClass("Main").version(version).method(0, "<clinit>:()V", "aload_0", "pop", "return");
+            Scenario.run("an initialiser has no receiver, whatever its flags, in " + version, main, "aconst_null");
+        }
     }
 }

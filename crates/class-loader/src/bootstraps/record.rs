@@ -2,12 +2,12 @@
 
 use method_area::{ClassRef, FieldRef};
 use parser::{Constant, access};
-use thread::{Value, strings};
+use thread::{Thread, Throws, Value, strings};
 
 use super::assembler::*;
 use super::lambda::wrapper;
 use super::{INVOKER, Linked, OBJECT, STRING, Site};
-use crate::call_virtual;
+use crate::{Resolver, boot_class, call_virtual};
 
 const GET_FIELD: u8 = 1;
 const OBJECTS: &[u8] = b"java/util/Objects";
@@ -47,7 +47,23 @@ pub fn link(site: &Site) -> Linked {
         _ => return Ok(None),
     }
     class.method(access::PRIVATE | access::STATIC, INVOKER, &site.invoker_descriptor());
-    site.link_to(class)
+    let linked = site.link_to(class)?;
+    linked.map_or(Ok(()), |(invoker, _)| resolve_helpers(site.resolver.thread, invoker.class)).map(|()| linked)
+}
+
+/// The library's method handles reach these classes without asking the record's loader for them.
+fn resolve_helpers(thread: &Thread, class: ClassRef) -> Throws<()> {
+    let pool = class.pool();
+    for index in 1..pool.len() as u16 {
+        if let Some(Constant::Class(name)) = pool.get(index)
+            && let Ok(name) = str::from_utf8(pool.utf8(name))
+            && name.starts_with("java/")
+            && !class.loader.is_boot_or_platform()
+        {
+            Resolver::new(thread, class).entry(index, || Ok(boot_class(thread, name)?.offset()))?;
+        }
+    }
+    Ok(())
 }
 
 fn get(class: &mut Assembler, field: FieldRef) -> &mut Assembler {

@@ -8,6 +8,7 @@ use thread::{Throws, strings, throw};
 
 const MAX_NAME_LENGTH: usize = u16::MAX as usize;
 const MAX_DIMENSIONS: usize = 255;
+const ENCODED_NUL: &[u8] = b"\xC0\x80";
 /// Where HotSpot cuts off a formatted message.
 const MAX_MESSAGE_LENGTH: usize = 1023;
 /// How much it shows of each end of an overlong name, from JDK 25.
@@ -64,9 +65,13 @@ pub fn from_binary_name(name: Object) -> Throws<Vec<u8>> {
     check_length(&name, CLASS_NOT_FOUND).map(|()| name)
 }
 
-/// Whether an internal name has the form of a class's or an array class's. Like HotSpot, this lets a final slash pass.
+/// Whether an internal name has the form of a class's or an array class's. Like HotSpot, this lets a final slash pass,
+/// and refuses a part that ends with a NUL.
 pub fn is_well_formed(name: &[u8]) -> bool {
-    let is_class_name = |name: &[u8]| descriptor::is_class_name(name.strip_suffix(b"/").unwrap_or(name));
+    let is_class_name = |name: &[u8]| {
+        descriptor::is_class_name(name.strip_suffix(b"/").unwrap_or(name))
+            && !name.split(|&byte| byte == b'/').any(|part| part.ends_with(ENCODED_NUL))
+    };
     match descriptor::dimensions(name) {
         0 => is_class_name(name),
         dimensions => match &name[dimensions..] {
