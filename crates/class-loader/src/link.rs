@@ -3,7 +3,7 @@
 //! Static fields exist from the moment that the mirror does. Linking changes nothing but the class's state, so threads
 //! that race to link a class simply both do it. They take turns only if the verifier must ask the loader for a class.
 
-use method_area::{ClassRef, MethodRef, State};
+use method_area::{ClassRef, MethodRef, NoSelection, State};
 use thread::exception::{CLASS_FORMAT, LINKAGE, VERIFY};
 use thread::{Exception, Thread, Throws, throw};
 use verifier::{Failure, Hierarchy};
@@ -120,9 +120,20 @@ fn constrain_overriding(class: ClassRef) -> Throws<()> {
         return Ok(());
     }
     for declared in class.all_interfaces.iter().flat_map(|interface| interface.methods()).filter(is_constrained) {
-        class.select(declared).map_or(Ok(()), |selected| constrain(class, selected, declared))?;
+        match class.select(declared) {
+            Ok(selected) => constrain(class, selected, declared)?,
+            // A call that names the superclass still reaches it.
+            Err(NoSelection::NotPublic(selected)) if selected.class == class && inherits(class, declared.class) => {
+                constrain(class, selected, declared)?
+            }
+            Err(_) => {}
+        }
     }
     Ok(())
+}
+
+fn inherits(class: ClassRef, interface: ClassRef) -> bool {
+    class.superclass.is_some_and(|it| it.is_subtype_of(interface))
 }
 
 /// Whether a descriptor may name a class that loaders could disagree on.
@@ -138,7 +149,7 @@ fn constrain(class: ClassRef, selected: MethodRef, overridden: MethodRef) -> Thr
     let [our_loader, their_loader] = [ours.loader, theirs.loader].map(describe::loader);
     let [our_place, their_place] = [ours, theirs].map(describe::place_with_parent);
     let (name, kind) = (describe::dotted(name), describe::kind(ours));
-    let is_newly_implemented = theirs.is_interface() && !class.superclass.is_some_and(|it| it.is_subtype_of(theirs));
+    let is_newly_implemented = theirs.is_interface() && !inherits(class, theirs);
     let message = if is_newly_implemented {
         format!(
             "loader constraint violation in interface itable initialization for class {class}: when selecting method \

@@ -7,6 +7,8 @@ use heap::{Link, Ptr, plain};
 
 use crate::{Class, ClassRef, FieldRef, Method, MethodRef};
 
+const FIRST_TRANSITIVE_VERSION: u16 = 51;
+
 plain! {
     /// How a virtual call finds the method to run.
     #[derive(Clone, Copy, PartialEq, Eq)]
@@ -154,7 +156,9 @@ impl Class {
         // JVMS 5.4.5: overriding is transitive, which lets it reach a package-private method from another package.
         let mut overriders = vec![resolved];
         for candidate in candidates.collect::<Vec<_>>().into_iter().rev() {
-            if overriders.iter().rev().any(|above| above.can_be_overridden_in(candidate.class.package)) {
+            // HotSpot lets a class from before that rule override only the nearest method.
+            let reach = if candidate.class.major_version < FIRST_TRANSITIVE_VERSION { 1 } else { overriders.len() };
+            if overriders.iter().rev().take(reach).any(|above| above.can_be_overridden_in(candidate.class.package)) {
                 overriders.push(candidate);
             }
         }

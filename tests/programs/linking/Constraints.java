@@ -30,6 +30,8 @@ public class Constraints {
         Token get();
     }
 
+    public abstract static class Partial implements Source {}
+
     static final String PREFIX = "linking/Constraints$", TOKEN = PREFIX + "Token", TYPE = "L" + TOKEN + ";";
     static final String LIBRARY = PREFIX + "Library", SOURCE = PREFIX + "Source", LOAD = "ldc " + TOKEN;
 
@@ -58,6 +60,11 @@ public class Constraints {
 
         ClassBuilder neighbour = aClass("linking/Heir", LIBRARY).method(0, "inPackage:()" + TYPE, "aconst_null", "areturn");
         run("not overridden across loaders", LOAD + ", pop, make linking/Heir", copy, neighbour);
+
+        for (String parent : new String[] {PREFIX + "Partial", OBJECT}) {
+            ClassBuilder narrowed = aClass("Heir", parent, SOURCE).method(PROTECTED, "get:()" + TYPE, "aconst_null", "areturn");
+            run("implemented with less access, below " + parent, LOAD + ", pop, make Heir", copy, narrowed);
+        }
 
         Loader loader = loaderOf(running(aClass("Main"), uses[1]));
         run("constrained", loader, "Main");

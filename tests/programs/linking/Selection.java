@@ -63,6 +63,14 @@ public class Selection {
                         aClass("A").withM(0), aClass(place, "A").withM(middle), aClass("r/C", place).withM(PUBLIC));
             }
         }
+        for (int version : new int[] {50, 51}) {
+            run("past a narrowed method, in version " + version, "make r/C, invokevirtual A" + M,
+                    aClass("A").withM(PUBLIC), aClass("B", "A").withM(0), aClass("r/C", "B").version(version).withM(PUBLIC));
+            run("past a widened method, in version " + version, "make r/C, invokevirtual A" + M,
+                    aClass("A").withM(0), aClass("B", "A").withM(PUBLIC), aClass("r/C", "B").version(version).withM(PUBLIC));
+            run("past another package, in version " + version, "make C, invokevirtual A" + M,
+                    aClass("A").withM(0), aClass("q/B", "A").withM(0), aClass("C", "q/B").version(version).withM(0));
+        }
         run("package-private, back in its package", "make C, invokevirtual A" + M,
                 aClass("A").withM(0), aClass("q/B", "A").withM(0), aClass("C", "q/B").withM(0));
     }

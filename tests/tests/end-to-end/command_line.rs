@@ -102,6 +102,7 @@ fn jars_and_wildcards() {
 #[test]
 fn properties_and_argument_files() {
     let folder = Folder::new();
+    folder.vm("-Djdk.debug=other Probe property jdk.debug").assert_prints("release\n", 0);
     folder.vm("-Dkey=a=é Probe property key").assert_prints("a=é\n", 0);
     folder.put("options", "\u{FEFF}# from Windows\r\n-Dkey=\"two words\"\r\nProbe\r\n");
     folder.vm("@options property key").assert_prints("two words\n", 0);

@@ -182,7 +182,7 @@ impl Translator<'_> {
                 self.produce_typed(intrinsics::current_thread(), Risk::None, b'L');
             }
             (b"jdk/internal/misc/Unsafe", ..)
-                if self.scope.method.class.is_trusted || self.peek(count - 1).is_not_null() =>
+                if !is_static && (self.scope.method.class.is_trusted || self.peek(count - 1).is_not_null()) =>
             {
                 return signature.starts_with(b"(Ljava/lang/Object;J") && self.unsafe_access(method, count, result);
             }

@@ -98,7 +98,8 @@ fn record_components(thread: &Thread, class: ClassRef) -> Throws<Option<Object>>
         NAME.set(object, Some(thread.intern_mutf8(name)?));
         TYPE.set(object, Some(load_type(thread, class.loader, descriptor)?.mirror()));
         ACCESSOR.set(object, accessor.map(|method| reflect::new_executable(thread, method)).transpose()?);
-        SIGNATURE.set(object, reflect::generic_signature(thread, attributes)?);
+        let signature = attributes.and_then(|it| it.signature());
+        SIGNATURE.set(object, signature.map(|text| thread.intern_mutf8(text)).transpose()?);
         ANNOTATIONS.set(object, reflect::annotations(thread, attributes)?);
         TYPE_ANNOTATIONS.set(object, reflect::type_annotations(thread, attributes)?);
         Ok(object)

@@ -52,6 +52,7 @@ fn if_accurate(angle: f64, result: Fast<f64>) -> Fast<f64> {
 fn power(_: &Thread, base: f64, exponent: f64) -> Fast<f64> {
     match exponent {
         2.0 => Fast::Done(base * base),
+        0.5 if base > 0.0 => Fast::Done(base.sqrt()),
         // Java and C disagree about such powers of 1 and -1.
         _ if !exponent.is_finite() => Fast::Declined,
         _ => call!(c"pow"(base, exponent)),
