@@ -82,7 +82,8 @@ pub fn read(
     };
     let mut options = vm_options::read(&launcher.vm_options, environment, notes)?;
     options.set_property("sun.java.launcher", "SUN_STANDARD");
-    let Launcher { show_settings, show_version, .. } = launcher;
+    let is_about_modules = matches!(command, Command::ListModules | Command::DescribeModule(_) | Command::ValidateModules);
+    let (show_settings, show_version) = (launcher.show_settings, launcher.show_version.filter(|_| !is_about_modules));
     match &command {
         Command::Run { launch, arguments, .. } => {
             let words = [launch.mode_and_name().1].into_iter().chain(arguments.iter().map(String::as_str));
@@ -132,7 +133,7 @@ impl Launcher {
             "-Xinternalversion" => self.command = Some(Command::InternalVersion),
             "--version" | "-version" => {
                 self.show_version = Some(stream);
-                self.command = Some(Command::Version);
+                self.command.get_or_insert(Command::Version);
             }
             "--show-version" | "-showversion" => self.show_version = Some(stream),
             "-jar" => self.jar = true,

@@ -31,6 +31,7 @@ fn commands() {
         ("'--source 17 -ea' script '--source a'", run(Launch::Source(compiler), &["script", "--source a"])),
         ("-version --nonsense", Command::Version),
         ("-Xinternalversion Main", Command::InternalVersion),
+        ("--list-modules -version", Command::ListModules),
         ("-fullversion --nonsense", Command::FullVersion(Stream::Stderr)),
         ("-showversion", Command::Usage),
         ("--list-modules", Command::ListModules),
