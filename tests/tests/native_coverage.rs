@@ -44,8 +44,7 @@ const NOT_SERVED: &[(&str, &str)] = &[
     ("jdk/internal/misc/Unsafe.writeback", "the VM says that it cannot flush cache lines"),
     ("java/nio/MappedMemoryUtils.", "on JDK 25 libnio registers these instead of exporting them"),
     ("jdk/internal/perf/Perf.", "reading the counters of a HotSpot process"),
-    ("jdk/internal/vm/ThreadSnapshot.", DUMPS),
-    ("com/sun/management/internal/HotSpotDiagnostic.", DUMPS),
+    ("com/sun/management/internal/HotSpotDiagnostic.", "heap dumps"),
     ("com/sun/management/internal/Flag.set", "no flag is writable"),
     ("com/sun/management/internal/DiagnosticCommandImpl.", OPTIONAL),
     ("sun/management/VMManagementImpl.getTotalCompileTime", OPTIONAL),
@@ -62,7 +61,6 @@ const NOT_SERVED: &[(&str, &str)] = &[
 const CONTINUATIONS: &str = "the VM says that it has no continuations";
 const ARCHIVE: &str = "the VM says that it has no class data archive";
 const UNUSED: &str = "no program can reach it";
-const DUMPS: &str = "dumps in HotSpot's formats";
 const OPTIONAL: &str = "an optional part of management, which the beans do not offer";
 const INTERNAL: &str = "HotSpot's own counters, in beans that are not exported";
 

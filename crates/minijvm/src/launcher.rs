@@ -121,6 +121,9 @@ fn report_boot_failure(thread: &Thread, exception: Exception) {
 /// Returns the exit status.
 fn execute(thread: &Thread, command_line: &CommandLine) -> Throws<i32> {
     let CommandLine { options, show_settings, show_version, command, .. } = command_line;
+    if options.print_flags {
+        _ = stdout().write_all(runtime::flag_table().as_bytes());
+    }
     if let Some(option) = show_settings {
         let sizes = [options.initial_heap, options.max_heap, options.thread_stack_size];
         let [initial, max, stack] = sizes.map(|size| size.unwrap_or(0) as i64);

@@ -49,6 +49,8 @@ pub struct Options {
 
     pub verbose_class: bool,
     pub verbose_gc: bool,
+    /// Print the limits that the options have come to, before the program runs.
+    pub print_flags: bool,
     /// Collect at every Nth opportunity, to expose references that the collector is not told about.
     pub gc_stress: Option<u32>,
     /// Whether the VM may stand in for JDK code with faster code that does the same.
@@ -110,6 +112,7 @@ impl Default for Options {
             handle_signals: true,
             verbose_class: false,
             verbose_gc: false,
+            print_flags: false,
             gc_stress: None,
             fast_paths: true,
             share: Share::Auto,

@@ -115,6 +115,7 @@ pub fn set_up_from(origin: Origin, jdk: &Jdk, options: &Options, host: Host) -> 
         assertion_directives: directives.collect(),
         properties: options.system_properties(),
         vm_arguments: options.vm_arguments.clone(),
+        initial_heap: options.initial_heap,
         stack_size: stack_size(options),
         processor_count: options.processor_count,
         explicit_gc: options.explicit_gc,

@@ -1,4 +1,4 @@
-// vm: -Xmx64m
+// vm: -Xmx64m -Xms8m -XX:MaxMetaspaceSize=200m
 package library;
 
 import static support.Report.*;
@@ -12,6 +12,8 @@ import java.lang.management.MemoryPoolMXBean;
 import java.lang.management.MonitorInfo;
 import java.lang.management.ThreadInfo;
 import java.lang.management.ThreadMXBean;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -63,13 +65,15 @@ public class Management {
         }
         long used = ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
         show("memory", collections() > before, peak >= size, used < size);
+        show("limits", ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getInit() >> 20,
+                ManagementFactory.getMemoryPoolMXBeans().stream().anyMatch(pool -> pool.getUsage().getMax() == 200 << 20));
     }
 
     static void notifications() throws Exception {
         var heard = new CompletableFuture<GarbageCollectionNotificationInfo>();
         NotificationListener listener = (event, unused) -> {
             var info = GarbageCollectionNotificationInfo.from((CompositeData) event.getUserData());
-            if (info.getGcAction().equals("end of major GC")) heard.complete(info);
+            if (info.getGcAction().equals("end of major GC") && info.getGcCause().equals("System.gc()")) heard.complete(info);
         };
         var collectors = ManagementFactory.getGarbageCollectorMXBeans();
         for (var collector : collectors) ((NotificationEmitter) collector).addNotificationListener(listener, null, null);
@@ -134,7 +138,7 @@ public class Management {
     }
 
     /** Two threads wait for each other, on a monitor and on a lock. */
-    static void deadlock() throws InterruptedException {
+    static void deadlock() throws Exception {
         StringBuilder monitor = new StringBuilder();
         Lock lock = new ReentrantLock();
         CountDownLatch ready = new CountDownLatch(2);
@@ -154,7 +158,17 @@ public class Management {
             }
             Arrays.stream(info.getLockedSynchronizers()).forEach(held -> show("  lock", held.getClassName()));
         }
+        if (Runtime.version().feature() >= 25) dump();
         show("counts", THREADS.getThreadInfo(second.getId()).getBlockedCount() > 0, THREADS.getThreadInfo(Long.MAX_VALUE));
+    }
+
+    static void dump() throws Exception {
+        Path file = Path.of("threads").toAbsolutePath();
+        ManagementFactory.getPlatformMBeanServer().invoke(new ObjectName("com.sun.management:type=HotSpotDiagnostic"),
+                "dumpThreads", new Object[] {file.toString(), "TEXT_PLAIN"}, new String[] {"java.lang.String", "java.lang.String"});
+        String text = Files.readString(file);
+        show("dumped", text.contains("\"second\" BLOCKED"), text.contains("waiting to lock <java.lang.StringBuilder"),
+                text.contains("locked <java.lang.StringBuilder"), text.contains("wait for <java.util.concurrent.locks.ReentrantLock"));
     }
 
     /** An attribute may be unsupported, but must not lack its native. */

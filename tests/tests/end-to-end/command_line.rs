@@ -143,6 +143,13 @@ fn the_beans_turn_logging_on_and_off() {
 }
 
 #[test]
+fn scripts_can_read_the_heap_limit() {
+    let outcome = Folder::new().vm("-Xmx48m -XX:+PrintFlagsFinal -version");
+    let line = outcome.stdout.lines().find(|line| line.contains(" MaxHeapSize "));
+    assert_eq!(line.and_then(|line| line.split_whitespace().nth(3)), Some("50331648"), "{outcome:#?}");
+}
+
+#[test]
 fn an_oversized_class_is_refused_unread() {
     let folder = Folder::new();
     folder.vm("Probe bomb bomb.jar Bomb.class 65").assert_prints("", 0);

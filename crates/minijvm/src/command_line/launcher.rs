@@ -82,7 +82,8 @@ pub fn read(
     };
     let mut options = vm_options::read(&launcher.vm_options, environment, notes)?;
     options.set_property("sun.java.launcher", "SUN_STANDARD");
-    let is_about_modules = matches!(command, Command::ListModules | Command::DescribeModule(_) | Command::ValidateModules);
+    let is_about_modules =
+        matches!(command, Command::ListModules | Command::DescribeModule(_) | Command::ValidateModules);
     let (show_settings, show_version) = (launcher.show_settings, launcher.show_version.filter(|_| !is_about_modules));
     match &command {
         Command::Run { launch, arguments, .. } => {

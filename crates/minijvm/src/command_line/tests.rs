@@ -44,6 +44,19 @@ fn commands() {
 }
 
 #[test]
+fn options_file() {
+    let path = env::temp_dir().join(format!("minijvm-{}.vmoptions", process::id()));
+    let parse_with = |text: &str| {
+        fs::write(&path, text).unwrap();
+        try_parse(&format!("-Da=early -XX:VMOptionsFile={} -Db=late Main", path.display()))
+    };
+    let options = parse_with("\u{feff}-Da='é 1'\r\n-Db=2\r\n").unwrap().options;
+    assert_eq!([options.property("a"), options.property("b")], [Some("é 1"), Some("late")]);
+    assert!(parse_with("-XX:VMOptionsFile=other").unwrap_err().stderr.contains("may not name another"));
+    fs::remove_file(path).unwrap();
+}
+
+#[test]
 fn properties() {
     for (line, name, value) in [
         ("Main", "java.class.path", "."),
@@ -129,6 +142,7 @@ fn errors() {
         ("-XX:MaxMetaspaceSize=x Main", "Improperly specified VM option 'MaxMetaspaceSize=x'"),
         ("--gc-stress=0 Main", "Invalid --gc-stress=0: the interval is a whole number from 1 up"),
         ("-javaagent:a.jar Main", "Unsupported option -javaagent: minijvm does not support Java agents"),
+        ("-XX:VMOptionsFile=absent Main", "Could not open options file 'absent'"),
         ("JAVA_TOOL_OPTIONS=-cp Main", "Unrecognized option: -cp"),
         ("JAVA_TOOL_OPTIONS=\"'\" Main", "Unmatched quote in JAVA_TOOL_OPTIONS"),
         ("JDK_JAVA_OPTIONS=-jar Main", "Error: Option -jar is not allowed in environment variable JDK_JAVA_OPTIONS"),

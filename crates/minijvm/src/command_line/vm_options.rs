@@ -3,7 +3,10 @@
 //! An option is honoured, or is accepted because it only tunes HotSpot, or is refused by name. One that a program's
 //! results depend on is never passed over in silence.
 
-use class_path::os_text::to_os;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+
+use class_path::os_text::{from_os, to_os};
 use explain::errors::Scope;
 
 use super::words::split_variable;
@@ -32,7 +35,7 @@ const AS_PROPERTY: [(&str, &str); 11] = [
 ];
 
 /// Options by how they start, and what they would need.
-const UNSUPPORTED: [(&str, &str); 10] = [
+const UNSUPPORTED: [(&str, &str); 9] = [
     ("-javaagent", "Java agents"),
     ("-agentlib", "debuggers and other native agents"),
     ("-agentpath", "debuggers and other native agents"),
@@ -40,7 +43,6 @@ const UNSUPPORTED: [(&str, &str); 10] = [
     ("-XX:StartFlightRecording", "Flight Recorder"),
     ("-XX:OnError", "running commands on errors"),
     ("-XX:Flags", "HotSpot's option files; use an @file"),
-    ("-XX:VMOptionsFile", "HotSpot's option files; use an @file"),
     ("-Xbootclasspath", "replacing the JDK's classes this way; use --patch-module"),
     ("-splash", "splash screens"),
 ];
@@ -62,6 +64,7 @@ pub fn read(given: &[String], environment: Environment, notes: &mut String) -> R
         split_variable(&text).ok_or_else(|| refuse(&format!("Unmatched quote in {name}")))
     };
     let all = [&variable("JAVA_TOOL_OPTIONS")?, given, &variable("_JAVA_OPTIONS")?].concat();
+    let all = all.into_iter().map(expand_options_file).collect::<Result<Vec<_>, _>>()?.concat();
     let ignore_unrecognized = all.iter().any(|option| option == "-XX:+IgnoreUnrecognizedVMOptions");
     let mut reader = Reader { options: Options::default(), notes, ignore_unrecognized };
     for option in &all {
@@ -77,6 +80,19 @@ pub fn read(given: &[String], environment: Environment, notes: &mut String) -> R
     }
     let vm_arguments = all.into_iter().filter(|option| !option.starts_with("-Djava.class.path=")).collect();
     Ok(Options { vm_arguments, ..reader.options })
+}
+
+/// The options in the file that `option` names, or else `option` itself.
+fn expand_options_file(option: String) -> Result<Vec<String>, Exit> {
+    const START: &str = "-XX:VMOptionsFile=";
+    let Some(path) = option.strip_prefix(START) else { return Ok(vec![option]) };
+    let bytes = std::fs::read(to_os(path)).map_err(|_| refuse(&format!("Could not open options file '{path}'")))?;
+    let words = split_variable(from_os(OsStr::from_bytes(&bytes)).trim_start_matches('\u{feff}'));
+    let words = words.ok_or_else(|| refuse(&format!("Unmatched quote in {path}")))?;
+    match words.iter().any(|word| word.starts_with(START)) {
+        true => Err(refuse(&format!("The options file '{path}' may not name another"))),
+        false => Ok(words),
+    }
 }
 
 impl Reader<'_> {
@@ -220,6 +236,7 @@ impl Reader<'_> {
             ("ExitOnOutOfMemoryError", _) => options.on_out_of_memory.exits = on,
             ("CrashOnOutOfMemoryError", _) => options.on_out_of_memory.aborts = on,
             ("OnOutOfMemoryError", commands) => options.on_out_of_memory.commands.push(commands.to_owned()),
+            ("PrintFlagsFinal", _) => options.print_flags = on,
             ("DisableExplicitGC", _) => options.explicit_gc = !on,
             ("ReduceSignalUsage", _) => options.handle_signals = !on,
             ("MaxDirectMemorySize", size) => options.max_direct_memory = Some(parse_size(size)?),

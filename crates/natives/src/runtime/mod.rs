@@ -20,6 +20,7 @@ pub mod thread_dump;
 pub mod thread_life;
 mod vm;
 
+pub use management::flags::table as flag_table;
 pub use shutdown::{EXIT_WATCHER, Exit, await_last_thread, check_not_halted, halt, run_shutdown_hooks};
 
 use crate::registry::Natives;
@@ -38,7 +39,9 @@ pub static NATIVES: &[&[Natives]] = &[
     machine::NATIVES,
     management::NATIVES,
     management::collections::NATIVES,
+    management::flags::NATIVES,
     management::memory::NATIVES,
+    management::snapshots::NATIVES,
     management::threads::NATIVES,
     management::thresholds::NATIVES,
 ];
@@ -60,6 +63,8 @@ pub struct Settings {
     /// System properties, which take the place of the VM's defaults.
     pub properties: Vec<(String, String)>,
     pub vm_arguments: Vec<String>,
+    /// `-Xms`, if it was given.
+    pub initial_heap: Option<u64>,
     /// `-Xss`, for threads that ask for no size of their own.
     pub stack_size: usize,
     /// What `Runtime.availableProcessors` reports, if not what the machine has.

@@ -1,5 +1,6 @@
 //! `java.lang.System` and `java.lang.Runtime`.
 
+use std::cell::Cell;
 use std::time::Duration;
 
 use heap::{Collection, Object};
@@ -9,6 +10,10 @@ use super::{machine, settings, statics};
 use crate::registry::{Natives, natives};
 
 const SYSTEM: &str = "java/lang/System";
+
+thread_local! {
+    pub(super) static IS_IN_EXPLICIT_GC: Cell<bool> = const { Cell::new(false) };
+}
 
 pub static NATIVES: &[Natives] = natives! {
     "java/lang/System" {
@@ -47,6 +52,8 @@ fn free_memory(_: &Thread, _this: Object) -> i64 {
 
 fn gc(thread: &Thread, _this: Object) {
     if settings().explicit_gc {
+        IS_IN_EXPLICIT_GC.set(true);
         thread.mutator.collect(Collection::Full);
+        IS_IN_EXPLICIT_GC.set(false);
     }
 }

@@ -10,6 +10,7 @@ use thread::{Thread, Throws, args};
 
 use super::memory::{COLLECTORS, collectors, index_of, new_usage};
 use crate::registry::{Natives, natives};
+use crate::runtime::system::IS_IN_EXPLICIT_GC;
 use crate::runtime::{settings, thread_life};
 
 /// What listeners know a young and a full collection by.
@@ -71,11 +72,15 @@ fn new_info(thread: &Thread, builder: Object, tally: Tally) -> Throws<Object> {
     construct(thread, "com/sun/management/GcInfo", descriptor, arguments)
 }
 
-struct Notifier(SyncSender<[Tally; 2]>);
+/// The tallies after a collection, and its cause.
+type Notice = ([Tally; 2], &'static str);
+
+struct Notifier(SyncSender<Notice>);
 
 impl Observer for Notifier {
     fn collected(&self) {
-        _ = self.0.try_send(heap::usage().collections);
+        let cause = if IS_IN_EXPLICIT_GC.get() { "System.gc()" } else { "Allocation Failure" };
+        _ = self.0.try_send((heap::usage().collections, cause));
     }
 }
 
@@ -90,22 +95,22 @@ pub(super) fn start_notifier() {
     });
 }
 
-fn notify_all(collections: &Receiver<[Tally; 2]>) {
+fn notify_all(collections: &Receiver<Notice>) {
     let Some(thread) = thread_life::attach(Some("Notification Thread"), true) else { return };
-    while let Ok(tallies) = thread.blocking(|| collections.recv()) {
+    while let Ok((tallies, cause)) = thread.blocking(|| collections.recv()) {
         let (_scope, kind) = (thread.scope(), usize::from(tallies[1].last > tallies[0].last));
         // A listener's failure is its own affair.
-        _ = notify(&thread, kind, tallies[kind]);
+        _ = notify(&thread, kind, tallies[kind], cause);
         _ = super::thresholds::check(&thread, tallies[kind].last[1].1, kind == 1);
     }
 }
 
-fn notify(thread: &Thread, kind: usize, tally: Tally) -> Throws<()> {
+fn notify(thread: &Thread, kind: usize, tally: Tally, cause: &str) -> Throws<()> {
     let collector = collectors(thread)?.get(kind).expect("the VM made the array");
     let builder =
         call_virtual(thread, collector, "getGcInfoBuilder", "()Lcom/sun/management/internal/GcInfoBuilder;", &[])?;
     let info = new_info(thread, builder.object().expect("made on first use"), tally)?;
-    let [name, action, cause] = [COLLECTORS[kind], ACTIONS[kind], "Unknown"].map(|text| thread.new_string(text));
+    let [name, action, cause] = [COLLECTORS[kind], ACTIONS[kind], cause].map(|text| thread.new_string(text));
     let descriptor = "(JLjava/lang/String;Ljava/lang/String;Ljava/lang/String;Lcom/sun/management/GcInfo;)V";
     let arguments = args![tally.last[1].0.as_millis() as i64, name?, action?, cause?, info];
     call_virtual(thread, collector, "createGCNotification", descriptor, arguments).map(drop)

@@ -9,6 +9,7 @@ use method_area::known_fields;
 use thread::{Thread, Throws, args, strings};
 
 use crate::registry::{Natives, natives};
+use crate::runtime::settings;
 
 const POOL: &str = "java/lang/management/MemoryPoolMXBean";
 const MANAGER: &str = "java/lang/management/MemoryManagerMXBean";
@@ -125,6 +126,11 @@ pub(super) fn new_usage(thread: &Thread, is_heap: bool, used: usize) -> Throws<O
     let (heap, used) = (heap::usage(), used as i64);
     // The class refuses figures that are out of order, and the heap may briefly exceed its limit.
     let committed = if is_heap { used.max(heap.committed as i64) } else { used };
-    let max = if is_heap { committed.max(heap.max as i64) } else { UNDEFINED };
-    construct(thread, "java/lang/management/MemoryUsage", "(JJJJ)V", args![UNDEFINED, used, committed, max])
+    let (initial, max) = match is_heap {
+        true => (settings().initial_heap, Some(heap.max)),
+        false => (None, Some(class_loader::settings().max_method_area).filter(|&max| max != usize::MAX)),
+    };
+    let initial = initial.map_or(UNDEFINED, |size| size as i64);
+    let max = max.map_or(UNDEFINED, |max| committed.max(max as i64));
+    construct(thread, "java/lang/management/MemoryUsage", "(JJJJ)V", args![initial, used, committed, max])
 }

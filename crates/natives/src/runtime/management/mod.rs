@@ -2,21 +2,22 @@
 //! while nobody looks, and tells the class library that it lacks the others.
 
 pub mod collections;
+pub mod flags;
 pub mod locks;
 pub mod memory;
+pub mod snapshots;
 pub mod threads;
 pub mod thresholds;
 
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 
-use class_loader::{box_value, class_counts, construct};
-use heap::{Array, Object};
-use method_area::globals;
-use thread::{Thread, Throws, Value, args, strings};
+use class_loader::class_counts;
+use heap::Object;
+use thread::{Thread, Throws};
 
 use super::system::clock;
-use super::{machine, settings, statics, vm};
+use super::{machine, statics, vm};
 use crate::registry::{Natives, natives};
 
 pub static NATIVES: &[Natives] = natives! {
@@ -37,14 +38,6 @@ pub static NATIVES: &[Natives] = natives! {
     "sun/management/ClassLoadingImpl" {
         "setVerboseClass" => |_: &Thread, on: bool| class_loader::settings().verbose.store(on, Relaxed),
     }
-    "com/sun/management/internal/Flag" {
-        "initialize" => |_: &Thread| (),
-        "getInternalFlagCount" => |_: &Thread| flags().len() as i32,
-        "getAllFlagNames" => |thread: &Thread| {
-            thread.new_object_array_from(globals().string(), flags(), |(name, _)| thread.new_string(name))
-        },
-        "getFlags" => get_flags,
-    }
 };
 
 fn declare_support(thread: &Thread) -> Throws<()> {
@@ -63,45 +56,4 @@ fn declare_support(thread: &Thread) -> Throws<()> {
 fn start_time(_: &Thread, _: Object) -> i64 {
     static START: OnceLock<i64> = OnceLock::new();
     *START.get_or_init(|| clock(libc::CLOCK_REALTIME).saturating_sub(heap::usage().uptime).as_millis() as i64)
-}
-
-/// Those of HotSpot's flags that mean something here too. Libraries read them to work out the sizes of objects.
-fn flags() -> [(&'static str, Value); 9] {
-    let direct = settings().properties.iter().rfind(|(name, _)| name == "sun.nio.MaxDirectMemorySize");
-    [
-        ("MaxHeapSize", Value::Long(heap::usage().max as i64)),
-        ("ThreadStackSize", Value::Long(settings().stack_size as i64 >> 10)),
-        ("ObjectAlignmentInBytes", Value::Long(8)),
-        ("MaxDirectMemorySize", Value::Long(direct.and_then(|(_, size)| size.parse().ok()).unwrap_or(0))),
-        ("CompactStrings", true.into()),
-        ("HeapDumpOnOutOfMemoryError", false.into()),
-        ("UseCompressedOops", true.into()),
-        ("UseCompressedClassPointers", true.into()),
-        ("DisableExplicitGC", (!settings().explicit_gc).into()),
-    ]
-}
-
-/// Describes the named flags, or all, and returns how many there are.
-fn get_flags(
-    thread: &Thread,
-    names: Option<Array<Option<Object>>>,
-    found: Array<Option<Object>>,
-    _: i32,
-) -> Throws<i32> {
-    let is_wanted = |name| names.is_none_or(|names| names.iter().flatten().any(|it| strings::to_string(it) == name));
-    let wanted: Vec<_> = flags().into_iter().filter(|(name, _)| is_wanted(*name)).take(found.len()).collect();
-    for (index, &(name, value)) in wanted.iter().enumerate() {
-        let value = box_value(thread, if matches!(value, Value::Long(_)) { b'J' } else { b'Z' }, value)?;
-        let (name, origin) =
-            (thread.new_string(name)?, statics::get(thread, "com/sun/management/VMOption$Origin", "OTHER")?);
-        let descriptor = "(Ljava/lang/String;Ljava/lang/Object;ZZLcom/sun/management/VMOption$Origin;)V";
-        let flag = construct(
-            thread,
-            "com/sun/management/internal/Flag",
-            descriptor,
-            args![name, value, false, false, origin],
-        )?;
-        found.set(index, Some(flag));
-    }
-    Ok(wanted.len() as i32)
 }
