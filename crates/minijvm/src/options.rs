@@ -153,6 +153,12 @@ impl Options {
             ("sun.nio.MaxDirectMemorySize", self.max_direct_memory.map(|size| size.to_string())),
         ];
         let derived = derived.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)));
-        self.properties.iter().cloned().chain(derived).collect()
+        self.properties.iter().filter(|(name, _)| !is_fixed(name)).cloned().chain(derived).collect()
     }
+}
+
+/// Whether a property describes the VM, so that a given value is ignored.
+fn is_fixed(name: &str) -> bool {
+    let of_vm = name.strip_prefix("java.vm.").map(|rest| rest.strip_prefix("specification.").unwrap_or(rest));
+    matches!(of_vm, Some("name" | "vendor" | "version")) || name == "jdk.debug"
 }

@@ -39,19 +39,17 @@ fn vm_properties(thread: &Thread) -> Throws<Array<Option<Object>>> {
         ["java.home", &home],
         ["java.library.path", &library_path()],
         ["sun.boot.library.path", &format!("{home}/lib")],
-        ["java.vm.info", "interpreted mode"],
-    ];
-    let fixed = [
         ["java.vm.specification.name", "Java Virtual Machine Specification"],
         ["java.vm.specification.vendor", "Oracle Corporation"],
         ["java.vm.specification.version", &class_loader::settings().jdk_feature.to_string()],
         ["java.vm.name", "minijvm"],
         ["java.vm.vendor", "minijvm"],
         ["java.vm.version", env!("CARGO_PKG_VERSION")],
+        ["java.vm.info", "interpreted mode"],
         ["jdk.debug", "release"],
     ];
     let given = settings().properties.iter().map(|(name, value)| [name.as_str(), value]);
-    let texts: Vec<&str> = defaults.into_iter().chain(given).chain(fixed).flatten().collect();
+    let texts: Vec<&str> = defaults.into_iter().chain(given).flatten().collect();
     thread.new_object_array_from(globals().string(), texts, |text| new_string(thread, text))
 }
 
