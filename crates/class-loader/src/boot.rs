@@ -32,7 +32,7 @@ pub fn load_boot(thread: &Thread, name: &[u8]) -> Throws<Option<ClassRef>> {
         return Ok(Some(class));
     }
     let define_once = |bytes: &[u8], source: &str| {
-        let _placeholder = placeholders::claim(thread, loader, name, Stage::Loading)?;
+        let _placeholder = placeholders::claim(thread, loader, name, Stage::Loading, None)?;
         let definition = Definition { source: Some(source), ..Definition::new(loader, Some(name), bytes) };
         loader.find(name).map_or_else(|| define(thread, &definition), Ok).map(Some)
     };

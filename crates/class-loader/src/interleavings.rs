@@ -44,7 +44,7 @@ fn check<S: Send + Sync + 'static>(set_up: fn() -> S, work: fn(&S, &ModelThread)
 }
 
 fn key(loader: Option<u32>, class: u32) -> Key {
-    Key { loader, stage: Stage::Loading, name: [class as u8].into() }
+    Key { loader, stage: Stage::Loading, name: [class as u8].into(), supertype: None }
 }
 
 fn table() -> Placeholders {

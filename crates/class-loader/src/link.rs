@@ -66,7 +66,7 @@ impl Hierarchy for Surroundings<'_> {
         let loader = self.class.loader;
         // Any other loader is locked while it is asked.
         if self.turn.is_none() && !loader.is_boot() && loader.is_parallel_capable() && loader.find(name).is_none() {
-            self.turn = placeholders::claim(self.thread, loader, self.class.name(), Stage::Verifying).ok();
+            self.turn = placeholders::claim(self.thread, loader, self.class.name(), Stage::Verifying, None).ok();
         }
         let class = load(self.thread, loader, name, Missing::NoClassDef)?;
         crate::protection::check_use(self.thread, self.class, class)

@@ -80,9 +80,8 @@ fn ask_loader(thread: &Thread, loader: LoaderRef, name: &[u8]) -> Throws<Option<
     thread.synchronized(object, || {
         thread.set_awaited(None);
         match loader.find(name) {
-            None => {
-                placeholders::claim(thread, loader, name, Stage::Loading).and_then(|_placeholder| call_load_class())
-            }
+            None => placeholders::claim(thread, loader, name, Stage::Loading, None)
+                .and_then(|_placeholder| call_load_class()),
             known => Ok(known),
         }
     })

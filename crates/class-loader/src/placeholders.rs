@@ -21,12 +21,19 @@ pub enum Stage {
     Verifying,
 }
 
-#[derive(PartialEq)]
 pub struct Key {
     /// The loader's identity; none for the boot loader.
     pub loader: Option<u32>,
     pub stage: Stage,
     pub name: Box<[u8]>,
+    /// The one that is being loaded, in [`Stage::Supertypes`].
+    pub supertype: Option<Box<[u8]>>,
+}
+
+impl PartialEq for Key {
+    fn eq(&self, other: &Self) -> bool {
+        (self.loader, self.stage, &self.name) == (other.loader, other.stage, &other.name)
+    }
 }
 
 /// With the id of the thread that holds each. A thread's own are in the order in which it took them.
@@ -38,20 +45,39 @@ pub struct Placeholder<'p> {
     thread: u32,
 }
 
-pub fn claim(thread: &Thread, loader: LoaderRef, name: &[u8], stage: Stage) -> Throws<Placeholder<'static>> {
+pub fn claim(
+    thread: &Thread,
+    loader: LoaderRef,
+    name: &[u8],
+    stage: Stage,
+    supertype: Option<&[u8]>,
+) -> Throws<Placeholder<'static>> {
     static TABLE: Placeholders = Watched::new(Vec::new());
-    let key = Key { loader: (!loader.is_boot()).then_some(loader.identity), stage, name: name.into() };
+    let loader = (!loader.is_boot()).then_some(loader.identity);
+    let key = Key { loader, stage, name: name.into(), supertype: supertype.map(Into::into) };
     TABLE.claim(thread, key).map_or_else(|| throw(CLASS_CIRCULARITY, mutf8::to_string(name)), Ok)
 }
 
+/// Whether another thread is defining the supertype, and the supertypes being loaded lead from there back to `key`.
+/// Going on would deadlock on the loader's locks for the two names.
+fn closes_circle(held: &[(Key, u32)], key: &Key, thread: u32) -> bool {
+    let above = |below: &Key| {
+        let name = below.supertype.as_ref()?;
+        held.iter().find(|(it, _)| it.loader == key.loader && it.stage == Stage::Supertypes && it.name == *name)
+    };
+    let first = above(key).filter(|(_, holder)| *holder != thread);
+    let mut chain = std::iter::successors(first, |(it, _)| above(it)).take(held.len());
+    chain.any(|(it, _)| it.supertype.as_ref() == Some(&key.name))
+}
+
 impl Placeholders {
-    /// `None` if this thread has it already.
+    /// `None` for a circularity.
     pub fn claim(&self, thread: &impl Participant, key: Key) -> Option<Placeholder<'_>> {
         let (id, mut unclaimed) = (thread.id(), Some(key));
         self.when(thread, |held| {
             let key = unclaimed.as_ref()?;
             let mut own = held.iter().filter(|(_, holder)| *holder == id).map(|(own, _)| own);
-            if own.clone().any(|own| own == key) {
+            if own.clone().any(|own| own == key) || closes_circle(held, key, id) {
                 return Some(None);
             }
             // A thread that has a boot placeholder never waits, so no two can wait for each other there.

@@ -37,7 +37,7 @@ pub fn load(thread: &Thread, class: &Newcomer) -> Throws<(Option<ClassRef>, Vec<
         let name = class.file.pool().class_name(index);
         let found = class.loader.find(name).map(Ok).unwrap_or_else(|| {
             let is_named = !class.is_hidden && !class.is_trusted;
-            let claim = || placeholders::claim(thread, class.loader, class.name, Stage::Supertypes);
+            let claim = || placeholders::claim(thread, class.loader, class.name, Stage::Supertypes, Some(name));
             let _placeholder = is_named.then(claim).transpose()?;
             crate::load(thread, class.loader, name, Missing::NoClassDef)
         })?;
