@@ -1,7 +1,10 @@
 import java.io.File;
 import java.nio.file.Path;
 import java.text.DateFormat;
+import java.time.LocalDate;
 import java.time.ZoneId;
+import java.time.format.DateTimeFormatter;
+import java.time.temporal.WeekFields;
 import java.util.*;
 
 /** Prints what must be each run's own, whatever a start-up image remembers. */
@@ -30,6 +33,18 @@ public class Fresh {
             case "providers" -> {
                 System.setProperty("java.locale.providers", args[1]);
                 System.out.println(DateFormat.getDateTimeInstance(0, 0, Locale.US).format(new Date(0)));
+            }
+            case "late-providers" -> {
+                var month = DateTimeFormatter.ofPattern("MMM", Locale.US);
+                if (args[1].equals("month")) month.format(LocalDate.EPOCH);
+                if (args[1].equals("week")) WeekFields.of(Locale.US);
+                System.setProperty("java.locale.providers", "SPI");
+                System.out.println(DateFormat.getDateInstance(0, Locale.FRANCE).format(new Date(1L << 30)));
+            }
+            case "early-formatter" -> {
+                var formatter = DateTimeFormatter.ofPattern("MMM");
+                System.setProperty("java.locale.providers", "COMPAT");
+                System.out.println(formatter.format(LocalDate.of(1970, 9, 1)));
             }
             case "zones" -> System.out.println(ZoneId.getAvailableZoneIds().contains(args[1]));
             default -> throw new IllegalArgumentException(args[0]);

@@ -86,8 +86,15 @@ fn properties_that_the_library_reads_early_take_effect() {
     let date = |share, providers| user.vm(&format!("-Xshare:{share} Fresh providers {providers}")).stdout;
     assert_eq!(date("on", "SPI"), date("off", "SPI"));
     assert_ne!(date("on", "SPI"), date("on", "CLDR"));
+    for (used_before, is_too_late) in [("nothing", false), ("month", true), ("week", true)] {
+        let outcome = user.vm(&format!("-Xshare:on Fresh late-providers {used_before}"));
+        assert_eq!((outcome.status, outcome.stdout.contains("13 janvier")), (Some(0), is_too_late), "{outcome:#?}");
+    }
     assert!(user.vm("-Xshare:on -Duser.language=de Fresh state").stdout.ends_with(" 0,5\n"));
     assert_eq!(user.files().len(), 2);
+    // The old providers have "Sep" where the image has "Sept".
+    let month = |share| user.vm(&format!("-Xshare:{share} -Duser.language=en -Duser.country=GB Fresh early-formatter"));
+    assert_eq!(month("on").stdout, month("off").stdout);
 }
 
 #[test]

@@ -47,7 +47,7 @@ pub static NATIVES: &[&[Natives]] = &[
 ];
 
 /// Checks that run before a method's bytecode, with or without fast paths.
-pub static GUARDS: &[&[Natives]] = &[jar_limit::GUARDS];
+pub static GUARDS: &[&[Natives]] = &[jar_limit::GUARDS, crate::loading::deferred::GUARDS];
 
 pub struct Settings {
     pub java_home: std::path::PathBuf,
