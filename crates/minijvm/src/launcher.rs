@@ -2,6 +2,7 @@
 
 use std::io::{Write, stderr, stdout};
 use std::os::unix::ffi::OsStrExt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::ExitCode;
 use std::sync::OnceLock;
 
@@ -40,13 +41,24 @@ pub fn main() -> ExitCode {
     let failure = match jdk {
         Ok(jdk) => {
             heap::let_kernel_fence();
+            locale::adopt_environment();
             // SAFETY: no other thread is allocating. Left alone, `malloc` asks the kernel for a few pages at a time.
             unsafe { libc::mallopt(libc::M_TOP_PAD, 4 << 20) };
             // The first thread's stack has whatever size the shell gave it.
             let stack_size = thread_life::native_stack_size(process::stack_size(&command_line.options));
             let builder = std::thread::Builder::new().name("main".into()).stack_size(stack_size);
-            match builder.spawn(move || run_vm(&jdk, &command_line)) {
-                Ok(main) => main.join().unwrap_or_else(|_| "the VM could not start".into()),
+            // The first thread looks some things up for the main one, and then answers signals.
+            let answer_signals = runtime::signals::volunteer();
+            let run = move || {
+                let failure = catch_unwind(AssertUnwindSafe(|| run_vm(&jdk, &command_line)));
+                _ = writeln!(stderr(), "Error: {}", failure.unwrap_or_else(|_| "the VM could not start".into()));
+                std::process::exit(1)
+            };
+            match builder.spawn::<_, ()>(run) {
+                Ok(_) => {
+                    runtime::ask_system();
+                    answer_signals()
+                }
                 Err(error) => format!("cannot start the main thread: {error}"),
             }
         }

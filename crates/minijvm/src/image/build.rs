@@ -56,7 +56,8 @@ const NEVER_INSTANTIATED: &[&str] = &[
 
 pub fn build(jdk: &Jdk, key: &Key, file: &File) -> io::Result<()> {
     let (mut reader, mut writer) = io::pipe()?;
-    // SAFETY: the only other thread is waiting for this one to end, and holds no lock.
+    natives::runtime::ask_system();
+    // SAFETY: the only other thread has had its answers from the system, so it holds no lock and waits for signals.
     let child = unsafe { libc::fork() };
     if child == 0 {
         let outcome = std::panic::catch_unwind(|| boot_and_save(jdk, key, file));

@@ -85,3 +85,9 @@ pub fn start(settings: Settings) {
 pub fn settings() -> &'static Settings {
     SETTINGS.get().expect("the natives are started")
 }
+
+/// Asks the system the slow questions that every run has, so that another thread can do that ahead of time.
+pub fn ask_system() {
+    machine::memory();
+    std::sync::LazyLock::force(&properties::ACCOUNT);
+}

@@ -1,6 +1,7 @@
 //! `jdk.internal.util.SystemProps$Raw`: what the system properties are made from.
 
 use std::io::{IsTerminal, stderr, stdin, stdout};
+use std::sync::LazyLock;
 use std::{env, mem, ptr};
 
 use class_loader::boot_class;
@@ -121,15 +122,20 @@ pub fn operating_system() -> (String, String) {
     }
 }
 
-/// The user's name and home folder.
-pub fn user() -> (String, String) {
+/// The user's name and home folder in the user database.
+pub(super) static ACCOUNT: LazyLock<(Option<String>, Option<String>)> = LazyLock::new(|| {
     let mut strings = vec![0; 16 * 1024];
     // SAFETY: the entry is valid as zeroes, and what `getpwuid_r` puts in it points to C strings in `strings`.
-    let (name, home) = unsafe {
+    unsafe {
         let (mut entry, mut found): (libc::passwd, _) = (mem::zeroed(), ptr::null_mut());
         libc::getpwuid_r(libc::getuid(), &mut entry, strings.as_mut_ptr(), strings.len(), &mut found);
         found.as_ref().map_or((None, None), |entry| (locale::copy(entry.pw_name), locale::copy(entry.pw_dir)))
-    };
+    }
+});
+
+/// The user's name and home folder.
+pub fn user() -> (String, String) {
+    let (name, home) = ACCOUNT.clone();
     let home = match class_loader::settings().jdk_feature {
         17 => home,
         _ => home.filter(|home| home.len() > 1).or_else(|| env::var("HOME").ok().filter(|home| !home.is_empty())),

@@ -84,13 +84,17 @@ fn exchange(signal: c_int, handler: Option<sighandler_t>) -> Option<sighandler_t
     }
 }
 
-/// Starts the dispatcher if need be, and returns the handler that wakes it.
+/// Makes the calling thread the one that answers signals, which it does by calling what this returns.
+pub fn volunteer() -> fn() -> ! {
+    _ = DISPATCHER.set(Some(std::thread::current()));
+    dispatch_forever
+}
+
+/// Starts a dispatcher if there is none, and returns the handler that wakes it.
 fn dispatching_handler() -> Option<sighandler_t> {
-    let spawn = || std::thread::Builder::new().name("Signal Dispatcher".into()).spawn(dispatch_forever).ok();
-    DISPATCHER
-        .get_or_init(|| spawn().map(|it| it.thread().clone()))
-        .as_ref()
-        .map(|_| count as *const () as sighandler_t)
+    let spawn = || std::thread::Builder::new().name("Signal Dispatcher".into()).spawn(|| dispatch_forever()).ok();
+    let dispatcher = DISPATCHER.get_or_init(|| spawn().map(|it| it.thread().clone()));
+    dispatcher.as_ref().map(|_| count as *const () as sighandler_t)
 }
 
 extern "C" fn count(signal: c_int) {
@@ -101,9 +105,11 @@ extern "C" fn count(signal: c_int) {
     }
 }
 
-fn dispatch_forever() {
+fn dispatch_forever() -> ! {
     let thread: Attachment = loop {
-        std::thread::park();
+        while PENDING.iter().all(|pending| pending.load(SeqCst) == 0) {
+            std::thread::park();
+        }
         // Java code can run on a second thread only once the first has got this far.
         while !globals().modules_are_defined.load(SeqCst) {
             std::thread::sleep(std::time::Duration::from_millis(1));
