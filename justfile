@@ -21,7 +21,7 @@ test *filter:
 lint:
     .ci/lint
 
-# Run the benchmarks
+# Time the steps of class loading
 bench *filter:
     cargo bench -p minijvm-benches -- {{ filter }}
 

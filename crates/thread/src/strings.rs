@@ -2,6 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use encoding_rs::mem::{convert_str_to_utf16, convert_utf16_to_str, decode_latin1};
 use heap::{ARRAY_BASE, ARRAY_LENGTH, Array, NoCollection, Object, Ref};
 use method_area::{globals, known_fields};
 use parking_lot::Mutex;
@@ -70,8 +71,14 @@ pub fn to_mutf8(string: Object) -> Vec<u8> {
 
 /// With U+FFFD for any unpaired surrogate.
 pub fn to_string(string: Object) -> String {
-    let ascii = with_bytes(string, |bytes, is_latin1| (is_latin1 && bytes.is_ascii()).then(|| bytes.to_vec()));
-    ascii.and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or_else(|| String::from_utf16_lossy(&to_utf16(string)))
+    let latin1 = with_bytes(string, |bytes, is_latin1| is_latin1.then(|| decode_latin1(bytes).into_owned()));
+    latin1.unwrap_or_else(|| {
+        let units = to_utf16(string);
+        let mut text = "\0".repeat(3 * units.len());
+        let length = convert_utf16_to_str(&units, &mut text);
+        text.truncate(length);
+        text
+    })
 }
 
 impl Thread {
@@ -79,7 +86,9 @@ impl Thread {
         if text.is_ascii() {
             return self.new_coded_string(text.as_bytes(), LATIN1);
         }
-        self.new_string_from_utf16(&text.encode_utf16().collect::<Vec<_>>())
+        let mut units = vec![0; text.len()];
+        let length = convert_str_to_utf16(text, &mut units);
+        self.new_string_from_utf16(&units[..length])
     }
 
     pub fn new_string_from_mutf8(&self, text: &[u8]) -> Throws<Object> {
